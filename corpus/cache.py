@@ -1,0 +1,33 @@
+"""Finished work (extractions, embeddings) that later builds reuse, also after a kill."""
+
+import sqlite3
+from collections.abc import Iterable
+
+from .errors import StillwebError
+from .files import cache_folder
+
+
+class WorkCache:
+    def __init__(self) -> None:
+        path = cache_folder("work") / "work.sqlite"
+        self._database = sqlite3.connect(path, timeout=120)
+        try:
+            # A killed process loses nothing in this mode, and no write waits for the disk.
+            self._database.executescript(
+                "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
+                "CREATE TABLE IF NOT EXISTS work (key TEXT PRIMARY KEY, value BLOB)"
+            )
+        except sqlite3.DatabaseError as error:
+            self.close()
+            raise StillwebError(f"Cannot use the cache {path}: {error}. It is safe to delete.") from error
+
+    def get(self, key: str) -> bytes | None:
+        row = self._database.execute("SELECT value FROM work WHERE key = ?", (key,)).fetchone()
+        return None if row is None else bytes(row[0])
+
+    def put(self, entries: Iterable[tuple[str, bytes]]) -> None:
+        with self._database:
+            self._database.executemany("INSERT OR REPLACE INTO work VALUES (?, ?)", entries)
+
+    def close(self) -> None:
+        self._database.close()

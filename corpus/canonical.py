@@ -1,0 +1,25 @@
+"""One spelling for JSON values, so that their hashes are the same everywhere."""
+
+import hashlib
+import json
+import re
+
+_SURROGATES = re.compile("[\ud800-\udfff]")
+
+
+def encodable(text: str) -> str:
+    """Replace lone surrogates, which JSON escapes and file names can carry but UTF-8 cannot."""
+    return _SURROGATES.sub("\ufffd", text)
+
+
+def to_json(value: object) -> bytes:
+    text = json.dumps(value, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+    return encodable(text).encode()
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def digest(value: object) -> str:
+    return sha256(to_json(value))

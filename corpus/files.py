@@ -1,0 +1,50 @@
+"""The user's cache folder, and writes that a kill cannot leave half done."""
+
+import hashlib
+import json
+import os
+import tempfile
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from .errors import StillwebError
+
+
+def cache_folder(name: str) -> Path:
+    root = os.environ.get("STILLWEB_CACHE") or user_cache_path("stillweb", appauthor=False)
+    folder = Path(root) / name
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise StillwebError(
+            f"Cannot make the cache folder {folder}: {error.strerror}. Set STILLWEB_CACHE to another."
+        ) from error
+    return folder
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
+        draft = Path(folder) / "draft"
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+
+
+def write_json(path: Path, value: object) -> None:
+    write_atomically(path, (json.dumps(value, indent=1, sort_keys=True) + "\n").encode())
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def check_format(what: str, found: object, newest: int) -> None:
+    if type(found) is not int or found < 1:
+        raise StillwebError(f"{what} has no valid format version (found {found!r}).")
+    if found > newest:
+        raise StillwebError(f"{what} has format {found}; this Stillweb reads up to {newest}. Upgrade it.")

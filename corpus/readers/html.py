@@ -1,0 +1,130 @@
+"""An HTML page: its encoding, title, date, links, pictures and main text."""
+
+import html
+import json
+import re
+import zlib
+from copy import deepcopy
+from dataclasses import asdict
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from ..cache import WorkCache
+from ..canonical import digest, sha256, to_json
+from ..errors import StillwebError
+from ..records import Document, ImageReference, Link
+from ..urls import normalise_url
+from ..words import one_line
+
+EXTRACTION_LIBRARIES = ("charset-normalizer", "htmldate", "lxml", "trafilatura", "w3lib")
+# Raise this when a change here or in the modules below alters what is extracted: it keys the cache.
+_EXTRACTOR_VERSION = 1
+_META_CHARSET = re.compile(rb"<meta\s[^<>]{0,200}?charset\s*=\s*[\"']?\s*([\w.:-]+)", re.IGNORECASE)
+_XML_ENCODING = re.compile(rb"\A\s*<\?xml[^<>]{0,200}?encoding=[\"']([\w.:-]+)")
+
+
+def primary_language(tag: str) -> str:
+    match = re.match(r"([a-z]{2,3})(?:[-_]|$)", tag.strip().lower())
+    return match[1] if match else ""
+
+
+def decode_html(original: bytes) -> str:
+    """A byte-order mark wins, then valid UTF-8, then the declared encoding, and only then a guess."""
+    from w3lib.encoding import read_bom, resolve_encoding
+
+    encoding, mark = read_bom(original)
+    if encoding and mark:
+        return original[len(mark) :].decode(encoding, "replace")
+    if b"\0" in original[:1024]:
+        raise StillwebError("binary data, not HTML")
+    label = _META_CHARSET.search(original) or _XML_ENCODING.search(original)
+    declared = label and resolve_encoding(label[1].decode())
+    try:
+        # Legacy text is almost never valid UTF-8, except in the seven-bit encodings.
+        if not (declared and declared.startswith("iso2022")):
+            return original.decode()
+    except UnicodeDecodeError:
+        pass
+    if declared and not declared.startswith(("utf-16", "utf-32")):
+        try:
+            return original.decode(declared, "replace")
+        except (LookupError, UnicodeError):
+            pass  # The label names a codec that is not a text encoding.
+    from charset_normalizer import from_bytes
+
+    guess = from_bytes(original).best()
+    return str(guess) if guess else original.decode("cp1252", "replace")
+
+
+def read_html(original: bytes, name: str, url: str, work: WorkCache) -> Document:
+    key = digest(["html", _EXTRACTOR_VERSION, _library_versions(), sha256(original), url])
+    packed = work.get(key)
+    if packed is None:
+        packed = zlib.compress(to_json(_extract(original, url)), 1)
+        work.put([(key, packed)])
+    fields = json.loads(zlib.decompress(packed))
+    fields["links"] = tuple(Link(**link) for link in fields["links"])
+    fields["images"] = tuple(
+        ImageReference(tuple(image["urls"]), image["caption"], image["alt"]) for image in fields["images"]
+    )
+    return Document(id=name, url=url, original=original, media_type="text/html", **fields)
+
+
+@cache
+def _library_versions() -> list[str]:
+    return [version(library) for library in EXTRACTION_LIBRARIES]
+
+
+def _extract(original: bytes, url: str) -> dict[str, Any]:
+    from .captions import image_references
+    from .main_text import main_text, text_of
+
+    tree = _parse(decode_html(original))
+    base = normalise_url(tree.xpath("string(//base/@href)"), url) or url
+    # Unescaping again mends titles that a template escaped twice.
+    title = one_line(html.unescape(tree.xpath("string(//title[not(ancestor::svg)])")))
+    links: dict[str, Link] = {}
+    for anchor in tree.xpath("//a[@href and not(starts-with(@href, '#'))]"):
+        target = normalise_url(anchor.get("href"), base)
+        if target and target != url and not (target in links and links[target].text):
+            links[target] = Link(target, text_of(anchor))
+    return {
+        "title": title or one_line(tree.xpath("string(//h1)")),
+        "language": primary_language(tree.get("lang") or tree.get("xml:lang") or ""),
+        "published": _published(tree),
+        "links": [asdict(link) for link in links.values()],
+        "images": [asdict(image) for image in image_references(tree, base)],
+        "text": main_text(tree),
+    }
+
+
+def _parse(markup: str) -> Any:
+    import lxml.etree
+    import lxml.html
+
+    parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    # lxml cannot hold control characters, and drops what follows a misplaced </html>.
+    markup = re.sub(r"(?i)[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|</(?:body|html)\s*>", " ", markup)
+    try:
+        tree = lxml.html.document_fromstring(markup.encode(errors="replace"), parser)
+    except lxml.etree.ParserError as error:
+        raise StillwebError("empty HTML file") from error
+    if any("depth" in entry.message for entry in parser.error_log):  # type: ignore[attr-defined]
+        raise StillwebError("the HTML is nested too deeply")
+    return tree
+
+
+def _published(tree: Any) -> str | None:
+    """Only a date that the markup declares: one guessed from the prose is often about something else."""
+    from htmldate import find_date
+
+    declared = _parse("<html><head></head><body></body></html>")
+    for element in tree.xpath("//meta | //script[@type='application/ld+json'] | //time[@datetime]"):
+        copy = deepcopy(element)
+        copy.tail = None
+        declared[element.tag == "time"].append(copy)
+    # The library's own range ends today, which would let the clock into the snapshot.
+    return find_date(
+        declared, extensive_search=False, original_date=True, min_date="1990-01-01", max_date="2099-12-31"
+    )

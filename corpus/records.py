@@ -1,0 +1,84 @@
+"""What readers yield and what `Web.read` returns."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Link:
+    url: str
+    text: str
+
+
+@dataclass(frozen=True)
+class PageImage:
+    """A picture of the snapshot, as it sits on one page."""
+
+    image: str
+    """The picture's handle."""
+    url: str
+    caption: str
+    """The visible caption, or else the alternative text."""
+    alt: str
+
+
+@dataclass(frozen=True)
+class Page:
+    id: str
+    """The record's id in its source. It is a label, and need not be unique."""
+    url: str
+    title: str
+    text: str
+    """The main text, as Markdown."""
+    links: tuple[Link, ...]
+    images: tuple[PageImage, ...]
+    site: str
+    language: str
+    """A primary language tag such as "en", or "" if the source gives none."""
+    published: str | None
+    """The date that the page gives for itself, as YYYY-MM-DD."""
+    captured: str | None
+    """When the page was saved, as YYYY-MM-DDTHH:MM:SSZ."""
+
+
+@dataclass(frozen=True)
+class ImageReference:
+    """A picture that a document shows. The first of `urls` that the snapshot holds is taken."""
+
+    urls: tuple[str, ...]
+    caption: str = ""
+    alt: str = ""
+
+
+@dataclass(frozen=True)
+class Document:
+    """A page on its way into a snapshot."""
+
+    id: str
+    url: str
+    title: str
+    text: str
+    original: bytes
+    media_type: str
+    links: tuple[Link, ...] = ()
+    images: tuple[ImageReference, ...] = ()
+    language: str = ""
+    published: str | None = None
+    captured: str | None = None
+
+
+@dataclass(frozen=True)
+class PictureFile:
+    """A picture on its way into a snapshot."""
+
+    id: str
+    url: str
+    original: bytes
+    captured: str | None = None
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A file, or a line of one, that a build could not read."""
+
+    file: str
+    reason: str

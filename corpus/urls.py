@@ -1,0 +1,93 @@
+"""One key for all spellings of a URL."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from urllib.parse import quote, urljoin, urlsplit
+
+from .canonical import encodable
+from .errors import StillwebError
+
+DEFAULT_BASE_URL = "https://stillweb.test/"
+MAX_URL_LENGTH = 8192
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+_PERCENT = re.compile("%([0-9A-Fa-f]{2})?")
+_UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
+_HOST = re.compile(r"[a-z0-9_.-]+|\[[0-9a-f:.]+\]")
+_RESERVED = "/:@!$&'()*+,;="
+
+
+def _canonical_escape(match: re.Match[str]) -> str:
+    if match[1] is None:
+        return "%25"
+    character = chr(int(match[1], 16))
+    return character if _UNRESERVED.match(character) else match[0].upper()
+
+
+def _escape(part: str) -> str:
+    return _PERCENT.sub(_canonical_escape, quote(part, safe=_RESERVED + "%?"))
+
+
+def _without_dot_segments(path: str) -> str:
+    segments = path.split("/")[1:]
+    kept: list[str] = []
+    for segment in segments:
+        if segment == "..":
+            del kept[-1:]
+        elif segment != ".":
+            kept.append(segment)
+    if segments and segments[-1] in (".", ".."):
+        kept.append("")
+    return "/" + "/".join(kept)
+
+
+def normalise_url(url: str, base: str = "") -> str | None:
+    """The key of an http(s) URL, without credentials or fragment; None for anything else."""
+    if len(url) > MAX_URL_LENGTH:
+        return None
+    url = unicodedata.normalize("NFC", encodable(url.strip()))
+    try:
+        parts = urlsplit(urljoin(base, url) if base else url)
+        name, port = parts.hostname or "", parts.port
+        host = f"[{name}]" if ":" in name else name.rstrip(".").encode("idna").decode()
+    except ValueError:
+        return None
+    if parts.scheme not in _DEFAULT_PORTS or not _HOST.fullmatch(host):
+        return None
+    if port not in (None, _DEFAULT_PORTS[parts.scheme]):
+        host += f":{port}"
+    query = f"?{_escape(parts.query)}" if parts.query else ""
+    key = f"{parts.scheme}://{host}{_without_dot_segments(_escape(parts.path))}{query}"
+    return key if len(key) <= MAX_URL_LENGTH else None
+
+
+def normalise_base_url(url: str) -> str:
+    base = normalise_url(url)
+    if base is None or "?" in base:
+        raise StillwebError(f"A base URL must look like https://example.org/docs/, not {url!r}.")
+    return base if base.endswith("/") else base + "/"
+
+
+def url_below(base: str, name: str) -> str:
+    """The URL of a file path or row id, every character of which is literal."""
+    url = normalise_url(base + quote(unicodedata.normalize("NFC", encodable(name)), safe=_RESERVED))
+    if url is None:
+        raise StillwebError(f"its URL would be longer than {MAX_URL_LENGTH} characters")
+    return url
+
+
+def site_of(url: str) -> str:
+    return urlsplit(url).hostname or ""
+
+
+def spellings(url: str) -> Iterator[str]:
+    """The keys under which a web server would answer `url`, the exact one first."""
+    key = normalise_url(url if "://" in url else f"https://{url.strip()}")
+    if key is None:
+        return
+    scheme, rest = key.split("://", 1)
+    folder = rest.removesuffix("/")
+    paths = [rest] if "?" in rest else [rest, f"{folder}/index.html", f"{folder}/index.htm", f"{folder}/"]
+    for each_scheme in (scheme, "http" if scheme == "https" else "https"):
+        for path in paths:
+            yield f"{each_scheme}://{path}"

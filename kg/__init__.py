@@ -1,0 +1,5 @@
+"""The knowledge graph of a snapshot."""
+
+from .graph import Entity, Fact, Graph
+
+__all__ = ["Entity", "Fact", "Graph"]

@@ -1,0 +1,193 @@
+"""The graph tools: find, facts, paths and SPARQL."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, pairwise, product
+from pathlib import Path
+
+import numpy as np
+
+from ..corpus.errors import NotFound, StillwebError, check_count
+from ..corpus.store import Corpus
+from ..corpus.tables import Table, read_array
+from .entities import PART, name_key
+from .links import target_at, target_of
+from .names import Names
+from .terms import OWN_PAGES, TYPE, node_key, value_of
+from .triples import Triples
+
+MAX_WORK = 500_000
+_MAX_NAME_MATCHES = 5000
+
+
+@dataclass(frozen=True)
+class Entity:
+    id: str
+    """Its IRI, or `_:name` for a blank node."""
+    label: str
+    aliases: tuple[str, ...]
+    types: tuple[str, ...]
+    """The labels of its classes."""
+    pages: tuple[str, ...]
+    """URLs in the snapshot, its own page first."""
+    images: tuple[str, ...]
+    """Picture handles."""
+
+
+@dataclass(frozen=True)
+class Fact:
+    subject: str
+    predicate: str
+    object: str
+    """An IRI, or a literal's text."""
+    subject_label: str
+    predicate_label: str
+    object_label: str
+    object_kind: str
+    """One of: entity, literal, page, image, other (such as a class)."""
+
+
+class Graph:
+    """Reached as `web.graph`. An `entity` argument is an `Entity`, its id, or its exact name."""
+
+    def __init__(self, folder: Path, corpus: Corpus) -> None:
+        self._corpus = corpus
+        self._triples = Triples(folder)
+        self._names = Names(self._triples)
+        self._entities = read_array(folder / "entities.u32")
+        self._name_rows = Table(folder / "names")
+        self._link_rows = Table(folder / "links")
+        self._types = self._names.predicates([TYPE])
+        self._own_pages = self._names.predicates(OWN_PAGES)
+
+    def find(self, name: str, k: int = 10) -> list[Entity]:
+        """Entities by label, then by alias, then by whole words of either. Case and accents are ignored."""
+        check_count("k", k)
+        return [self._entity(term) for _, term in self._by_name(name)[:k]]
+
+    def entity(self, entity: Entity | str) -> Entity:
+        return self._entity(self._term(entity))
+
+    def linked_to(self, page_or_image: str, k: int = 10) -> list[Entity]:
+        """The entities that link to a URL or picture handle. A page's own entity comes first."""
+        check_count("k", k)
+        target = target_at(self._corpus, page_or_image)
+        prefix = f"{target.name if target else page_or_image} ".encode(errors="replace")
+        rows = self._link_rows.starting_with(prefix)[: 2 * k]
+        terms = dict.fromkeys(int(self._link_rows[row].split()[-1]) for row in rows)
+        return [self._entity(term) for term in islice(terms, k)]
+
+    def facts(self, entity: Entity | str, *, incoming: bool = False) -> list[Fact]:
+        """What the graph says of an entity, names aside; with `incoming`, what points to it."""
+        term = self._term(entity)
+        triples = sorted(self._triples.match(o=term)) if incoming else self._triples.match(term)
+        return [self._fact(*triple) for triple in triples if triple[1] not in self._names.naming_predicates]
+
+    def paths(
+        self,
+        start: Entity | str,
+        end: Entity | str,
+        *,
+        max_hops: int = 4,
+        k: int = 10,
+        predicates: Sequence[str] | None = None,
+    ) -> list[tuple[Fact, ...]]:
+        """The shortest chains of facts, followed either way; only over `predicates` (IRIs or labels)."""
+        from .paths import shortest_paths
+
+        check_count("k", k)
+        check_count("max_hops", max_hops)
+        chosen = [predicates] if isinstance(predicates, str) else predicates
+        usable: dict[int, bool] = {}
+
+        def is_usable(predicate: int) -> bool:
+            if predicate not in usable:
+                names = (self._value(predicate), self._names.label(predicate))
+                usable[predicate] = chosen is None or any(name in chosen for name in names)
+            return usable[predicate]
+
+        def neighbours(term: int) -> Iterator[int | None]:
+            for s, p, o in (*self._triples.match(term), *self._triples.match(o=term)):
+                other = o if s == term else s
+                yield other if is_usable(p) and self._is_entity(other) else None
+
+        def between(a: int, b: int) -> list[Fact]:
+            either = list(self._triples.match(a, None, b)), list(self._triples.match(b, None, a))
+            # A fact that is stored in both directions is one step, not two.
+            steps = {triple[1]: triple for triple in either[1] + either[0] if is_usable(triple[1])}
+            return [self._fact(*steps[predicate]) for predicate in sorted(steps)]
+
+        routes = shortest_paths(self._term(start), self._term(end), neighbours, max_hops, MAX_WORK)
+        chains = (chain for route in routes for chain in product(*(between(*hop) for hop in pairwise(route))))
+        return list(islice(chains, k))
+
+    def sparql(self, query: str, *, max_work: int = MAX_WORK) -> list[dict[str, str]]:
+        """Rows of variable name to text. ASK gives one row, `ask`; CONSTRUCT and DESCRIBE give triples."""
+        from .sparql import run_query
+
+        check_count("max_work", max_work, 1)
+        rows = run_query(self._triples, query, max_work)
+        return [{name: value_of(key) for name, key in row.items()} for row in rows]
+
+    def _value(self, term: int) -> str:
+        return value_of(self._triples.terms.text(term))
+
+    def _is_entity(self, term: int) -> bool:
+        place = self._entities.searchsorted(np.uint32(term))
+        return bool(place < len(self._entities) and self._entities[place] == term)
+
+    def _by_name(self, name: str) -> list[tuple[int, int]]:
+        """(kind of match, term), best first: the shorter name, then the better connected entity."""
+        if not isinstance(name, str):
+            raise StillwebError(f"An entity's name must be text, not {name!r}.")
+        words = name_key(name[:1000])
+        rows = self._name_rows.starting_with(f"{' '.join(words)} ".encode()) if words else range(0)
+        matches: dict[int, tuple[int, int]] = {}
+        for row in rows[:_MAX_NAME_MATCHES]:
+            kind, length, term = map(int, self._name_rows[row].split(b"\t")[1].split())
+            match = (kind if length == len(words) else PART, length)
+            matches[term] = min(match, matches.get(term, match))
+        degree = {term: self._triples.count(term) + self._triples.count(o=term) for term in matches}
+        ranked = sorted(matches, key=lambda term: (matches[term], -degree[term], term))
+        return [(matches[term][0], term) for term in ranked]
+
+    def _term(self, entity: Entity | str) -> int:
+        name = entity.id if isinstance(entity, Entity) else entity
+        matches = self._by_name(name)
+        if (term := self._triples.number(node_key(name))) is not None:
+            return term
+        if matches and matches[0][0] != PART:
+            return matches[0][1]
+        near = ", ".join(repr(self._names.label(term)) for _, term in matches[:3])
+        raise NotFound(f"The graph has no entity {name[:200]!r}." + (f" Close: {near}." if near else ""))
+
+    def _entity(self, term: int) -> Entity:
+        triples = sorted(self._triples.match(term), key=lambda triple: triple[1] not in self._own_pages)
+        values = (self._triples.terms.text(value) for value in (term, *(triple[2] for triple in triples)))
+        targets = dict.fromkeys(filter(None, (target_of(self._corpus, key) for key in values)))
+        return Entity(
+            id=self._value(term),
+            label=self._names.label(term),
+            aliases=self._names.aliases(term),
+            types=tuple(self._names.label(o) for _, p, o in triples if p in self._types),
+            pages=tuple(target.name for target in targets if target.kind == "page"),
+            images=tuple(target.name for target in targets if target.kind == "image"),
+        )
+
+    def _fact(self, subject: int, predicate: int, value: int) -> Fact:
+        key, label = self._triples.terms.text(value), self._names.label(value)
+        if self._is_entity(value):
+            kind = "entity"
+        elif target := target_of(self._corpus, key):
+            kind, label = target
+        else:
+            kind = "literal" if key[0] == "L" else "other"
+        return Fact(
+            self._value(subject),
+            self._value(predicate),
+            value_of(key),
+            self._names.label(subject),
+            self._names.label(predicate),
+            label,
+            kind,
+        )

@@ -1,0 +1,70 @@
+"""Stream the triples of an RDF file, touching nothing but that file."""
+
+import io
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import rdflib
+from rdflib.store import Store
+
+from ..corpus.errors import StillwebError
+from ..corpus.readers.sources import RDF_SYNTAXES, suffix_of
+from ..corpus.readers.streams import open_bytes, open_text
+from ..corpus.words import one_line, shorten
+from .rdflib_terms import key_of
+from .terms import Triple
+
+
+class _Sink(Store):
+    """Hands each parsed triple on. Named graphs merge into one."""
+
+    context_aware = graph_aware = formula_aware = True
+
+    def __init__(self, accept: Callable[[Triple], None]) -> None:
+        super().__init__()
+        self._accept = accept
+
+    def add(self, triple: Any, context: Any, quoted: bool = False) -> None:
+        self._accept((key_of(triple[0]), key_of(triple[1]), key_of(triple[2])))
+
+    def add_graph(self, graph: Any) -> None:
+        pass
+
+    def remove_graph(self, graph: Any) -> None:
+        pass
+
+
+def read_rdf(path: Path, base_url: str, accept: Callable[[Triple], None]) -> None:
+    syntax = RDF_SYNTAXES[suffix_of(path)]
+    graph = rdflib.Graph(_Sink(accept), bind_namespaces="none")
+    try:
+        if syntax == "xml":
+            with open_bytes(path) as file:
+                graph.parse(io.BytesIO(file.read()), format=syntax, publicID=base_url)
+            return
+        with open_text(path) as text:
+            if syntax in ("nt", "nquads"):
+                graph.parse(text, format=syntax, publicID=base_url)  # type: ignore[arg-type]
+                return
+            content = text.read()
+        if syntax == "json-ld":
+            json.loads(content, object_hook=_refuse_remote_context)
+        graph.parse(data=content, format=syntax, publicID=base_url)
+    except (StillwebError, OSError):
+        raise
+    except RecursionError:
+        raise StillwebError("the RDF is nested too deeply") from None
+    except Exception as error:  # rdflib's parsers share no error type.
+        raise StillwebError(f"not valid {syntax}: {shorten(one_line(str(error)), 200)}") from error
+
+
+def _names_a_document(context: object) -> bool:
+    return isinstance(context, str) or (isinstance(context, list) and any(map(_names_a_document, context)))
+
+
+def _refuse_remote_context(node: dict[str, Any]) -> dict[str, Any]:
+    if _names_a_document(node.get("@context")) or "@import" in node:
+        raise StillwebError("its JSON-LD context is a URL, and builds are offline; put the context inline")
+    return node

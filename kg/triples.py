@@ -1,0 +1,93 @@
+"""The stored triples: a sorted term table, and term numbers in three orders."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from ..corpus.tables import ArrayWriter, Table, read_array, write_table
+from .blank_nodes import is_blank, name_blank_nodes
+from .terms import Triple
+
+_ORDERS = ("spo", "pos", "osp")
+_BLOCK = 4096
+
+
+class TripleStaging:
+    def __init__(self, scratch_file: Path) -> None:
+        self._database = sqlite3.connect(scratch_file)
+        self._database.executescript("PRAGMA synchronous=OFF; CREATE TABLE keys (s TEXT, p TEXT, o TEXT)")
+
+    def close(self) -> None:
+        self._database.close()
+
+    @contextmanager
+    def document(self) -> Iterator[Callable[[Triple], None]]:
+        """Take the triples of one file: all of them or, after an error, none."""
+        with_blanks: list[Triple] = []
+        insert = "INSERT INTO keys VALUES (?, ?, ?)"
+
+        def accept(triple: Triple) -> None:
+            if any(map(is_blank, triple)):
+                with_blanks.append(triple)
+            else:
+                self._database.execute(insert, triple)
+
+        with self._database:
+            yield accept
+            if with_blanks:
+                self._database.executemany(insert, name_blank_nodes(with_blanks))
+
+    def write(self, folder: Path) -> None:
+        self._database.executescript("""
+            CREATE TABLE terms (number INTEGER PRIMARY KEY, key TEXT UNIQUE);
+            INSERT INTO terms (key)
+                SELECT s FROM keys UNION SELECT p FROM keys UNION SELECT o FROM keys ORDER BY 1;
+            CREATE TABLE triples AS
+                SELECT DISTINCT a.number - 1 AS s, b.number - 1 AS p, c.number - 1 AS o FROM keys
+                JOIN terms a ON a.key = keys.s JOIN terms b ON b.key = keys.p JOIN terms c ON c.key = keys.o;
+        """)
+        keys = self._database.execute("SELECT key FROM terms ORDER BY number")
+        write_table(folder / "terms", (key.encode() for (key,) in keys))
+        for order in _ORDERS:
+            with ArrayWriter(folder / f"{order}.u32") as columns:
+                for column in order:
+                    rows = self._database.execute(f"SELECT {column} FROM triples ORDER BY {','.join(order)}")
+                    while block := rows.fetchmany(_BLOCK):
+                        columns.extend(block)
+
+
+class Triples:
+    def __init__(self, folder: Path) -> None:
+        self.terms = Table(folder / "terms")
+        self._columns = {order: read_array(folder / f"{order}.u32").reshape(3, -1) for order in _ORDERS}
+
+    def __len__(self) -> int:
+        return int(self._columns["spo"].shape[1])
+
+    def number(self, key: str) -> int | None:
+        return self.terms.find(key.encode(errors="replace"))
+
+    def count(self, s: int | None = None, p: int | None = None, o: int | None = None) -> int:
+        return len(self._locate(s, p, o)[1])
+
+    def match(
+        self, s: int | None = None, p: int | None = None, o: int | None = None
+    ) -> Iterator[tuple[int, int, int]]:
+        order, rows = self._locate(s, p, o)
+        columns = [self._columns[order][order.index(part)] for part in "spo"]
+        for start in rows[::_BLOCK]:
+            block = slice(start, min(start + _BLOCK, rows.stop))
+            yield from zip(*(column[block].tolist() for column in columns), strict=True)
+
+    def _locate(self, s: int | None, p: int | None, o: int | None) -> tuple[str, range]:
+        bound = {part: number for part, number in zip("spo", (s, p, o), strict=True) if number is not None}
+        order = next(order for order in _ORDERS if set(order[: len(bound)]) == set(bound))
+        start, stop = 0, len(self)
+        for column, part in zip(self._columns[order], order[: len(bound)], strict=False):
+            # A plain int would make NumPy convert the whole column first.
+            number, rows = np.uint32(bound[part]), column[start:stop]
+            start, stop = start + rows.searchsorted(number), start + rows.searchsorted(number, "right")
+        return order, range(start, stop)

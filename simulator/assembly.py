@@ -1,0 +1,143 @@
+"""Turn staged pages, pictures and triples into the files of a snapshot."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+from ..corpus.cache import WorkCache
+from ..corpus.errors import StillwebError
+from ..corpus.files import file_sha256
+from ..corpus.progress import progress
+from ..corpus.readers.html import EXTRACTION_LIBRARIES
+from ..corpus.records import Skipped
+from ..corpus.staging import Staging
+from ..corpus.store import Corpus
+from ..corpus.tables import read_array, write_array
+from ..kg.entities import write_entities
+from ..kg.triples import Triples, TripleStaging
+from .encoders.base import Encoder
+from .encoders.caching import encode_all
+from .encoders.lazy import LazyEncoder
+from .images.basic import colour_and_layout
+from .images.indexing import write_caption_index, write_picture_vectors
+from .manifest import FORMAT_VERSION, RESULTS_VERSION, Manifest
+from .probes import make_probes
+from .publishing import stored_files
+from .recipe import Settings
+from .text.duplicates import duplicate_groups
+from .text.index import Tokens, write_text_index
+from .text.rankers import passages
+from .vectors import write_vectors
+
+_LIBRARIES = ("stillweb", "numpy", "pillow", "PyStemmer", "rdflib", *EXTRACTION_LIBRARIES)
+_MODEL_LIBRARIES = ("torch", "transformers", "open_clip_torch", "sentence-transformers")
+
+
+@dataclass
+class Materials:
+    records: Staging
+    triples: TripleStaging
+    work: WorkCache
+    sources: list[dict[str, Any]] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+@contextmanager
+def gathering(scratch: Path) -> Iterator[Materials]:
+    with ExitStack() as stack:
+        yield Materials(
+            stack.enter_context(closing(Staging(scratch / "records.sqlite"))),
+            stack.enter_context(closing(TripleStaging(scratch / "triples.sqlite"))),
+            stack.enter_context(closing(WorkCache())),
+        )
+
+
+def installed_versions(libraries: tuple[str, ...]) -> dict[str, str]:
+    versions = {}
+    for library in libraries:
+        try:
+            versions[library] = version(library)
+        except PackageNotFoundError:
+            continue
+    return versions
+
+
+def assemble(
+    folder: Path, materials: Materials, settings: Settings, image_encoder: Encoder | None = None
+) -> Manifest:
+    materials.records.write(folder)
+    materials.triples.write(folder / "graph")
+    corpus = Corpus(folder)
+    counts = {
+        "pages": len(corpus.pages),
+        "images": len(corpus.pictures),
+        "triples": len(Triples(folder / "graph")),
+    }
+    if not any(counts.values()):
+        causes = "".join(f"\n  {each.file}: {each.reason}" for each in materials.skipped[:10])
+        raise StillwebError(f"The sources hold no readable page, picture or triple.{causes}")
+    encoders = _write_model_vectors(folder / "vectors", corpus, settings, materials.work, image_encoder)
+    write_entities(folder / "graph", corpus)
+    _write_indexes(folder, corpus, settings)
+    files = progress(stored_files(folder).items(), "Hashing")
+    manifest = Manifest(
+        format=FORMAT_VERSION,
+        results_version=RESULTS_VERSION,
+        id="",
+        counts=counts | {"entities": len(read_array(folder / "graph/entities.u32"))},
+        recipe=settings.model_dump(include=set(Settings.model_fields) - {"batch_size"}),
+        sources=materials.sources,
+        skipped=[asdict(each) for each in materials.skipped],
+        encoders={modality: asdict(encoder.spec) for modality, encoder in encoders.items()},
+        libraries=installed_versions(_LIBRARIES + (_MODEL_LIBRARIES if encoders else ())),
+        probes=make_probes(folder, _exact(encoders, settings), materials.work),
+        files={name: {"bytes": path.stat().st_size, "sha256": file_sha256(path)} for name, path in files},
+    )
+    manifest = replace(manifest, id=manifest.content_id())
+    manifest.write(folder)
+    return manifest
+
+
+def _exact(encoders: dict[str, Encoder], settings: Settings) -> dict[str, Encoder]:
+    """The encoders as queries will use them."""
+    if settings.precision == "exact":
+        return encoders
+    return {
+        key: LazyEncoder(each.spec, "image" if key == "image" else "text") for key, each in encoders.items()
+    }
+
+
+def _write_indexes(folder: Path, corpus: Corpus, settings: Settings) -> None:
+    write_text_index(folder / "index/text", corpus.pages.titles_and_texts(), len(corpus.pages))
+    write_array(folder / "pages/group.u32", duplicate_groups(Tokens(folder / "index/text")))
+    write_caption_index(folder / "index/captions", corpus)
+    describe = partial(map, colour_and_layout)
+    write_picture_vectors(folder / "index/basic", corpus.pictures, settings.regions, describe, "Colours")
+
+
+def _write_model_vectors(
+    folder: Path, corpus: Corpus, settings: Settings, work: WorkCache, image_encoder: Encoder | None
+) -> dict[str, Encoder]:
+    encoders: dict[str, Encoder] = {}
+    encode = partial(encode_all, precision=settings.precision, work=work, batch_size=settings.batch_size)
+    if settings.image_encoder != "none" and len(corpus.pictures):
+        encoders["image"] = image_encoder or LazyEncoder.named(
+            settings.image_encoder, "image", settings.precision
+        )
+        embed = partial(encode, encoders["image"], role="image")
+        write_picture_vectors(folder / "image", corpus.pictures, settings.regions, embed, "Encoding pictures")
+    if settings.text_encoder != "none" and len(corpus.pages):
+        encoders["text"] = LazyEncoder.named(settings.text_encoder, "text", settings.precision)
+
+        def numbered_passages() -> Iterator[tuple[int, str]]:
+            for number, (title, text) in enumerate(corpus.pages.titles_and_texts()):
+                yield from ((number, passage) for passage in passages(title, text, settings.passages))
+
+        owners = [number for number, _ in numbered_passages()]
+        vectors = encode(encoders["text"], (passage for _, passage in numbered_passages()), "document")
+        write_vectors(folder / "text", owners, progress(vectors, "Encoding text", len(owners)))
+    return encoders

@@ -1,0 +1,55 @@
+"""Encoders that remember: on disk for builds, in memory for queries."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from ...corpus.cache import WorkCache
+from ...corpus.tables import Array
+from .base import Encoder, Input, Precision, Role, content_hash
+
+_REMEMBERED_QUERIES = 1024
+
+
+def encode_all(
+    encoder: Encoder,
+    inputs: Iterable[Input],
+    role: Role,
+    precision: Precision,
+    work: WorkCache,
+    batch_size: int,
+) -> Iterator[Array]:
+    """Each batch is saved as soon as it is done, so a killed build loses one at most."""
+    stream = iter(inputs)
+    prefix = f"vector {encoder.spec.revision} {encoder.spec.scale} {precision} {role}"
+    while batch := [(f"{prefix} {content_hash(item)}", item) for item in islice(stream, batch_size)]:
+        if missing := {key: item for key, item in batch if work.get(key) is None}:
+            vectors = encoder.encode(list(missing.values()), role)
+            work.put(zip(missing, (vector.tobytes() for vector in vectors), strict=True))
+        for key, _ in batch:
+            yield np.frombuffer(work.get(key) or b"", np.int8)
+
+
+class RecentQueries:
+    def __init__(self, encoder: Encoder) -> None:
+        self.spec = encoder.spec
+        self._encoder = encoder
+        self._vectors: OrderedDict[tuple[str, str], Array] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def encode(self, inputs: Sequence[Input], role: Role) -> Array:
+        return np.stack([self._vector(item, role) for item in inputs])
+
+    def _vector(self, item: Input, role: Role) -> Array:
+        key = (role, content_hash(item))
+        vector = self._vectors.get(key)
+        if vector is None:
+            vector = self._encoder.encode([item], role)[0]
+            with self._lock:
+                self._vectors[key] = vector
+                if len(self._vectors) > _REMEMBERED_QUERIES:
+                    self._vectors.popitem(last=False)
+        return vector

@@ -1,0 +1,114 @@
+"""CLIP-family models, through transformers or open_clip."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, cast
+
+import torch
+from PIL import Image
+
+from ...corpus.errors import StillwebError
+from ...corpus.tables import Array
+from ..hub import fetch
+from .base import Input, Precision, Role
+from .preprocess import Preprocessing
+from .tensors import placement
+
+
+class _TwoTowers:
+    _preprocessing: Preprocessing
+
+    def __init__(self, precision: Precision) -> None:
+        self._device, self._dtype = placement(precision)
+
+    def embed(self, inputs: Sequence[Input], role: Role) -> Array:
+        with torch.inference_mode():
+            if role == "image":
+                pixels = torch.from_numpy(self._preprocessing.batch(cast(Sequence[Image.Image], inputs)))
+                vectors = self._see(pixels.to(self._device, self._dtype))
+            else:
+                vectors = self._read(cast(list[str], list(inputs)))
+        return cast(Array, vectors.cpu().numpy())
+
+    def _see(self, pixels: torch.Tensor) -> Any:
+        raise NotImplementedError
+
+    def _read(self, texts: list[str]) -> Any:
+        raise NotImplementedError
+
+
+class TransformersNetwork(_TwoTowers):
+    def __init__(self, name: str, revision: str | None, precision: Precision) -> None:
+        from transformers import AutoModel, AutoTokenizer
+
+        super().__init__(precision)
+        folder, self.revision = fetch(name, revision)
+        # The eager kind of attention drops to float32.
+        model = AutoModel.from_pretrained(folder, dtype=self._dtype, attn_implementation="sdpa")
+        if not (hasattr(model, "get_image_features") and hasattr(model, "get_text_features")):
+            raise StillwebError(f"{name} is not a CLIP-family model: it must encode both pictures and text.")
+        self.model = model.to(self._device).eval()
+        self._tokenizer = AutoTokenizer.from_pretrained(folder)
+        settings = _image_settings(Path(folder))
+        side = model.config.vision_config.image_size
+        self._preprocessing = Preprocessing(
+            (side, side), settings["resample"], settings["image_mean"], settings["image_std"]
+        )
+
+    def _see(self, pixels: torch.Tensor) -> Any:
+        return self.model.get_image_features(pixel_values=pixels).pooler_output
+
+    def _read(self, texts: list[str]) -> Any:
+        # These models were trained on lower case, padded to their full length.
+        tokens = self._tokenizer(
+            [text.lower() for text in texts],
+            padding="max_length",
+            truncation=True,
+            max_length=self.model.config.text_config.max_position_embeddings,
+            return_tensors="pt",
+        )
+        return self.model.get_text_features(input_ids=tokens["input_ids"].to(self._device)).pooler_output
+
+
+def _image_settings(folder: Path) -> Any:
+    if (folder / "preprocessor_config.json").exists():
+        return json.loads((folder / "preprocessor_config.json").read_bytes())
+    return json.loads((folder / "processor_config.json").read_bytes())["image_processor"]
+
+
+class OpenClipNetwork(_TwoTowers):
+    """`name` is ARCHITECTURE/TAG, hf-hub:REPOSITORY or local-dir:FOLDER."""
+
+    def __init__(self, name: str, precision: Precision) -> None:
+        import open_clip
+
+        super().__init__(precision)
+        located = name.startswith(("hf-hub:", "local-dir:"))
+        architecture, _, tag = (name, "", "") if located else name.partition("/")
+        if not (located or tag):
+            raise StillwebError(f"Name the weights too, as in open_clip:{name}/laion2b_s34b_b79k.")
+        model = open_clip.create_model(architecture, tag or None, require_pretrained=True)
+        weights = hashlib.sha256()
+        for key, tensor in sorted(model.state_dict().items()):
+            weights.update(key.encode() + tensor.numpy().tobytes())
+        self.revision = weights.hexdigest()
+        self.model = model.to(self._device, self._dtype).eval()
+        self._tokenizer = open_clip.get_tokenizer(architecture)
+        settings = open_clip.get_model_preprocess_cfg(model)
+        size = settings["size"]
+        self._preprocessing = Preprocessing(
+            (size, size) if isinstance(size, int) else (size[1], size[0]),
+            Image.Resampling.BILINEAR
+            if settings["interpolation"] == "bilinear"
+            else Image.Resampling.BICUBIC,
+            settings["mean"],
+            settings["std"],
+        )
+
+    def _see(self, pixels: torch.Tensor) -> Any:
+        return self.model.encode_image(pixels)
+
+    def _read(self, texts: list[str]) -> Any:
+        return self.model.encode_text(self._tokenizer(texts).to(self._device))

@@ -1,0 +1,11 @@
+"""Where, and in which type, encoders compute."""
+
+import torch
+
+from .base import Precision
+
+
+def placement(precision: Precision) -> tuple[torch.device, torch.dtype]:
+    # Apple's GPU has no float64, so encoders stay off it.
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    return device, torch.float64 if precision == "exact" else torch.float32

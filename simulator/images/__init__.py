@@ -1,0 +1,1 @@
+"""Pictures: handles, crops, indexes and search."""

@@ -1,0 +1,82 @@
+"""The two image rankers, and the hits that they give."""
+
+from typing import Protocol
+
+import numpy as np
+from PIL import Image
+
+from ...corpus.store import Corpus
+from ...corpus.tables import Array
+from ...corpus.words import shorten
+from ..encoders.base import Encoder
+from ..hits import ImageHit
+from ..order import Scored, page_of_results
+from ..snapshot import PictureVectors, Snapshot
+from ..text.query import Query
+from .basic import CEILING, colour_and_layout
+
+IMAGE_RANKERS = ("model", "basic")
+_TITLE_LENGTH = 200
+
+
+class ImageRanker(Protocol):
+    """Each method gives a score for every picture record."""
+
+    def by_text(self, query: Query) -> Array: ...
+
+    def by_picture(self, picture: Image.Image) -> Array: ...
+
+
+class BasicRanker:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+
+    def by_text(self, query: Query) -> Array:
+        return self._snapshot.caption_index.bm25(query.terms)
+
+    def by_picture(self, picture: Image.Image) -> Array:
+        vector = colour_and_layout(picture)
+        scores = np.max([index.closeness(vector, CEILING) for index in self._snapshot.basic_vectors], axis=0)
+        return np.asarray(scores[self._snapshot.corpus.pictures.groups])
+
+
+class ModelRanker:
+    def __init__(self, vectors: PictureVectors, groups: Array, encoder: Encoder) -> None:
+        self._vectors = vectors
+        self._groups = groups
+        self._encoder = encoder
+
+    def by_text(self, query: Query) -> Array:
+        vector = self._encoder.encode([query.text], "query")[0]
+        return np.asarray(self._vectors.whole.similarity(vector)[self._groups])
+
+    def by_picture(self, picture: Image.Image) -> Array:
+        vector = self._encoder.encode([picture], "image")[0]
+        return np.asarray(np.max([index.similarity(vector) for index in self._vectors], axis=0)[self._groups])
+
+
+def allowed_pictures(snapshot: Snapshot, query: Query) -> Array:
+    """site: looks at a picture's own URL, and exclusions at its captions."""
+    allowed = snapshot.corpus.pictures.newest_on(query.sites, query.excluded_sites)
+    for phrase in query.excluded:
+        for record in np.flatnonzero(snapshot.caption_index.with_all(phrase)).tolist():
+            allowed[record] &= not snapshot.caption_index.has_phrase(record, phrase)
+    return allowed
+
+
+def image_hits(corpus: Corpus, scores: Array, allowed: Array, k: int, offset: int) -> list[ImageHit]:
+    results = page_of_results(Scored.positive(scores, allowed), k, offset, corpus.pictures.groups)
+    return [_hit(corpus, record, score) for record, score in results]
+
+
+def _hit(corpus: Corpus, record: int, score: int) -> ImageHit:
+    fields = corpus.pictures.records.json(record)
+    page_url = title = caption = ""
+    for page, visible, alt in corpus.pictures.placements(record):
+        if corpus.pages.latest[page]:
+            page_url, caption = corpus.pages.urls.text(page), visible or alt
+            title = caption if alt in caption else f"{alt}: {caption}"
+            title = shorten(title or corpus.pages.title(page), _TITLE_LENGTH)
+            break
+    url = corpus.pictures.urls.text(record)
+    return ImageHit(fields["id"], fields["image"], url, page_url, title, score, caption)

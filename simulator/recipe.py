@@ -1,0 +1,90 @@
+"""What to build a snapshot from, given directly or in a TOML file."""
+
+import os
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from ..corpus.errors import StillwebError, describe_invalid
+from ..corpus.readers.streams import open_text
+from ..corpus.urls import DEFAULT_BASE_URL, normalise_base_url
+from .encoders.base import Precision
+from .encoders.lazy import SIGLIP2
+
+PathLike = str | os.PathLike[str]
+Patterns = Annotated[
+    tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+]
+
+
+class Source(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    path: Path
+    name: str = ""
+    base_url: str = ""
+    licence: str = Field("", validation_alias=AliasChoices("licence", "license"))
+    credit: str = ""
+    include: Patterns = ()
+    exclude: Patterns = ()
+
+    def described(self) -> dict[str, Any]:
+        """For the manifest, which holds no path of the building machine."""
+        return self.model_dump(mode="json", exclude={"path"})
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    image_encoder: str = Field(SIGLIP2.name, min_length=1)
+    text_encoder: str = Field("none", min_length=1)
+    precision: Precision = "exact"
+    regions: bool = False
+    passages: int = Field(1, ge=1)
+    batch_size: int = Field(8, ge=1)
+
+
+class Recipe(Settings):
+    base_url: str = DEFAULT_BASE_URL
+    sources: list[Source] = Field(validation_alias=AliasChoices("sources", "source"), min_length=1)
+
+
+def load_recipe(given: PathLike | Sequence[PathLike], overrides: dict[str, Any]) -> Recipe:
+    paths = [Path(given)] if isinstance(given, str | os.PathLike) else [Path(path) for path in given]
+    where, folder = "the build's settings", Path()
+    fields: dict[str, Any] = {"sources": [{"path": path} for path in paths]}
+    if any(path.suffix.lower() == ".toml" for path in paths):
+        if len(paths) > 1:
+            raise StillwebError("Give one recipe or a list of sources, not both. A recipe lists its sources.")
+        where, folder, fields = str(paths[0]), paths[0].parent, _read_toml(paths[0])
+    try:
+        recipe = Recipe.model_validate(fields | {k: v for k, v in overrides.items() if v is not None})
+    except ValidationError as error:
+        raise StillwebError(f"In {where}: {describe_invalid(error)}.") from error
+    sources = [_completed(source, folder, recipe.base_url) for source in recipe.sources]
+    sources.sort(key=lambda source: (source.base_url, source.name, source.licence, source.credit))
+    return recipe.model_copy(update={"sources": sources})
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        with open_text(path) as text:
+            return tomllib.loads(text.read())
+    except (StillwebError, tomllib.TOMLDecodeError) as error:
+        raise StillwebError(f"Cannot read the recipe {path}: {error}") from error
+
+
+def _completed(source: Source, folder: Path, base_url: str) -> Source:
+    path = folder / source.path.expanduser()
+    if not path.exists():
+        raise StillwebError(f"The source {path} does not exist.")
+    return source.model_copy(
+        update={
+            "path": path,
+            "name": source.name or Path(os.path.abspath(path)).name,  # noqa: PTH100 - keeps a link's own name
+            "base_url": normalise_base_url(source.base_url or base_url),
+        }
+    )

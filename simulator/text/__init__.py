@@ -1,0 +1,1 @@
+"""Text search: terms, the index, rankers and snippets."""

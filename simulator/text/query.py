@@ -1,0 +1,60 @@
+"""The query language: words, "phrases", site: and -exclusions. Every string is a valid query."""
+
+import re
+from dataclasses import dataclass
+
+from ...corpus.canonical import encodable
+from ...corpus.urls import normalise_url, site_of
+from .terms import ranking_terms, terms_of
+
+MAX_QUERY_LENGTH = 4000
+_CLAUSE = re.compile(r'((?<!\S)-(?![0-9-]))?(?:site:(\S+)|"([^"]*)"|([^\s"]+))', re.IGNORECASE)
+_QUOTES = str.maketrans("“”„＂", '""""')
+
+Phrase = tuple[str, ...]
+Site = tuple[str, str]
+"""A host, and the start of a path."""
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    """The words to look for, without operators."""
+    terms: list[str]
+    phrases: list[Phrase]
+    excluded: list[Phrase]
+    sites: list[Site]
+    excluded_sites: list[Site]
+
+
+def parse_query(raw: str) -> Query:
+    words: list[str] = []
+    phrases: list[Phrase] = []
+    excluded: list[Phrase] = []
+    sites: list[Site] = []
+    excluded_sites: list[Site] = []
+    previous = ""
+    for minus, site, phrase, word in _CLAUSE.findall(encodable(raw[:MAX_QUERY_LENGTH]).translate(_QUOTES)):
+        if site:
+            (excluded_sites if minus else sites).append(_site(site))
+        elif minus:
+            excluded.append(tuple(terms_of(phrase or word)))
+        elif not (word == "OR" and previous):  # Several site: clauses are alternatives anyway.
+            words.append(phrase or word)
+            phrases.append(tuple(terms_of(phrase)))
+        previous = site
+    text = " ".join(words).strip()
+    return Query(
+        text, ranking_terms(terms_of(text)), _distinct(phrases), _distinct(excluded), sites, excluded_sites
+    )
+
+
+def _distinct(phrases: list[Phrase]) -> list[Phrase]:
+    return list(dict.fromkeys(filter(None, phrases)))
+
+
+def _site(spelled: str) -> Site:
+    bare = spelled.strip("\"'(),").split("://")[-1].lstrip("*.")
+    url = normalise_url(f"https://{bare}")
+    # No host has a space, so a clause that names none matches nothing.
+    return (" ", "/") if url is None else (site_of(url), "/" + url.split("/", 3)[3])

@@ -1,0 +1,67 @@
+"""Text rankers. Each gives integer scores to the allowed records; `order` does the rest."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Protocol
+
+import numpy as np
+
+from ...corpus.tables import Array
+from ...corpus.words import shorten
+from ..encoders.base import Encoder
+from ..order import Scored, best_first
+from ..vectors import VectorIndex
+from .index import TextIndex
+from .query import Query
+
+RANKERS = ("bm25", "dense", "hybrid", "whoosh")
+_PASSAGE_LENGTH = 2000
+_FUSION_DEPTH, _FUSION_OFFSET, _FUSION_SCALE = 1000, 60, 10**9
+
+
+class Ranker(Protocol):
+    def score(self, query: Query, allowed: Array, /) -> Scored: ...
+
+
+class Bm25Ranker:
+    def __init__(self, index: TextIndex) -> None:
+        self._index = index
+
+    def score(self, query: Query, allowed: Array) -> Scored:
+        return Scored.positive(self._index.bm25(query.terms), allowed)
+
+
+class DenseRanker:
+    def __init__(self, vectors: VectorIndex, encoder: Encoder) -> None:
+        self._vectors = vectors
+        self._encoder = encoder
+
+    def score(self, query: Query, allowed: Array) -> Scored:
+        return Scored.positive(
+            self._vectors.similarity(self._encoder.encode([query.text], "query")[0]), allowed
+        )
+
+
+class FusedRanker:
+    """Reciprocal rank fusion (Cormack, Clarke and Büttcher, 2009), in integers."""
+
+    def __init__(self, *rankers: Ranker) -> None:
+        self._rankers = rankers
+
+    def score(self, query: Query, allowed: Array) -> Scored:
+        fused = np.zeros(len(allowed), np.int64)
+        for ranker in self._rankers:
+            ranking = islice(best_first(ranker.score(query, allowed)), _FUSION_DEPTH)
+            for rank, (record, _) in enumerate(ranking, 1):
+                fused[record] += _FUSION_SCALE // (_FUSION_OFFSET + rank)
+        return Scored.positive(fused, allowed)
+
+
+def passages(title: str, text: str, most: int) -> Iterator[str]:
+    """What the text encoder sees of a page."""
+    for _ in range(most):
+        passage = shorten(text, _PASSAGE_LENGTH)
+        yield f"{title}\n{passage}".strip()
+        text = text[len(passage) :].lstrip()
+        if not text:
+            return

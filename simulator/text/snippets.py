@@ -1,0 +1,83 @@
+"""Choose the passage of a page that answers a query. All arithmetic is on integers.
+
+A passage earns the weight of each query term in it, again if the term is in its first sentence, and
+more if terms stand side by side as in the query, or make up the label that opens it ("Capital:", a
+heading, a table row's first cell): facts follow their labels.
+"""
+
+import re
+from itertools import pairwise
+
+import numpy as np
+
+from ...corpus.tables import Array
+from ...corpus.words import shorten
+from .index import TextIndex
+from .terms import STOP_WORDS
+
+SNIPPET_LENGTH = 300
+_REACH = SNIPPET_LENGTH - 40
+"""A term further in than this is cut off from what follows it."""
+_LONG_LEAD, _LEAD = 180, 100
+_MAX_TERMS, _MAX_MATCHES_A_TERM, _MAX_LABEL = 32, 300, 60
+_SENTENCE_START = re.compile(r"\n[\n #>|-]*|(?<=[^A-Z][.!?]) +(?![a-z0-9])|[。！？]")
+_OPENING_MARKS = re.compile(r"(?:#+ |[>|-] |[ \n])*")
+_LABEL = re.compile(rf"[^\n:|]{{1,{_MAX_LABEL}}}(?=: |:\n| \||\n|$)")
+
+
+class Snippets:
+    def __init__(self, index: TextIndex, terms: list[str]) -> None:
+        self._index = index
+        self._terms = list(dict.fromkeys(index.known(terms)))
+        self._stop_words = frozenset(index.known(STOP_WORDS)) - set(self._terms)
+
+    def of(self, record: int, text: str) -> str:
+        tokens, offsets = self._index.tokens.body(record)
+        places = {term: found for term in self._terms if len(found := np.flatnonzero(tokens == term))}
+        start = 0
+        if places and len(text) > SNIPPET_LENGTH:
+            start = self._best_start(text, tokens, offsets.astype(np.int64), places, record)
+        opening = _OPENING_MARKS.match(text, start)
+        start = opening.end() if opening else start
+        return shorten(" ".join(text[start : start + 3 * SNIPPET_LENGTH].split()), SNIPPET_LENGTH)
+
+    def _weights(self, record: int, places: dict[int, Array], length: int) -> dict[int, int]:
+        """Bits of surprise, in the corpus and on the page. The title's terms are true of every passage."""
+        title = set(self._index.tokens.title(record).tolist())
+        weights = {}
+        for term, found in places.items():
+            in_corpus = (len(self._index) // len(self._index.containing(term))).bit_length()
+            weights[term] = (in_corpus + (length // len(found)).bit_length()) * (12 if term in title else 48)
+        return {term: weights[term] for term in sorted(weights, key=lambda t: -weights[t])[:_MAX_TERMS]}
+
+    def _best_start(
+        self, text: str, tokens: Array, offsets: Array, places: dict[int, Array], record: int
+    ) -> int:
+        weights = self._weights(record, places, len(tokens))
+        sentences = np.array([0, *(found.end() for found in _SENTENCE_START.finditer(text)), len(text)])
+        matches = offsets[np.concatenate([places[term][:_MAX_MATCHES_A_TERM] for term in weights])]
+        starts = sentences[sentences.searchsorted(matches, "right") - 1]
+        late = matches - starts > _LONG_LEAD
+        starts[late] = offsets[offsets.searchsorted(matches[late] - _LEAD)]
+        starts = np.unique(starts)
+        sentence_ends = np.minimum(sentences[sentences.searchsorted(starts, "right")], starts + _REACH)
+
+        def holds(found: Array, ends: Array) -> Array:
+            return np.less(offsets[found].searchsorted(starts), offsets[found].searchsorted(ends))
+
+        scores = np.zeros(len(starts), np.int64)
+        for term, weight in weights.items():
+            scores += weight * (2 * holds(places[term], starts + _REACH) + holds(places[term], sentence_ends))
+        for first, second in pairwise(self._terms):
+            if first in weights and second in weights:
+                together = np.intersect1d(places[first] + 1, places[second], assume_unique=True)
+                scores += min(weights[first], weights[second]) * holds(together, sentence_ends)
+        for place, start in enumerate(starts.tolist()):
+            if label := _LABEL.match(text, start):
+                span = tokens[offsets.searchsorted(start) : offsets.searchsorted(label.end())].tolist()
+                words = set(span) - self._stop_words
+                asked = [weights[term] for term in words if term in weights]
+                scores[place] += sum(asked) * len(asked) // max(len(words), 1)
+        best = int(starts[scores.argmax()])
+        # Near the end of the page, fill the room with what comes before.
+        return min(best, int(sentences[sentences.searchsorted(len(text) - SNIPPET_LENGTH)]))

@@ -1,0 +1,3 @@
+"""Built-in worlds. `Web.open` takes their names."""
+
+BUILT_IN_WORLDS = ("atlas",)
