@@ -1,0 +1,8 @@
+"""Agents, and what they are given. An agent is a callable from (Question, Web, Model) to an Answer or a str."""
+
+from ..simulator import Web
+from .episode import Agent, Answer, Question, Step, ToolCall
+from .model import Model
+from .models.scripted import scripted_model
+
+__all__ = ["Agent", "Answer", "Model", "Question", "Step", "ToolCall", "Web", "scripted_model"]

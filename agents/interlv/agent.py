@@ -1,0 +1,68 @@
+"""The loop: decide, act in batches of two, remember, until the model is done or the budget is spent."""
+
+from ...simulator import Web
+from ..episode import Answer, Question, Step, ToolCall
+from ..model import Model
+from .actions import DONE, parse_actions
+from .gallery import Gallery
+from .local_tools import GRAPH_TOOL, LocalTools
+from .policy import Policy, WholePrompt
+from .settings import Settings
+from .state import State
+from .stepwise import Stepwise
+from .web_tools import WebTools
+
+_BATCH = 2
+_LOCAL_KINDS = ("level1", "level2")
+_NO_ACTION = ToolCall("text", {}, error="The reply holds no action tag. Use one.", valid=False)
+
+
+class InterLV:
+    def __init__(self, settings: Settings | None = None) -> None:
+        self._settings = settings or Settings()
+        self._policy: Policy = Stepwise() if self._settings.stepwise else WholePrompt()
+
+    def __call__(self, question: Question, web: Web, model: Model) -> Answer:
+        state, stop_reason = self._start(question, web, model), "budget"
+        while state.budget > 0:
+            answer = self._step(state, model)
+            if answer:
+                return Answer(answer)
+            if answer is not None:
+                stop_reason = "answered"
+                break
+        answer = self._policy.final_answer(state, model)
+        model.record(Step(answer))
+        return Answer(answer, stop_reason)
+
+    def _start(self, question: Question, web: Web, model: Model) -> State:
+        settings, gallery = self._settings, Gallery(web)
+        for handle in question.images:
+            gallery.add(handle, "given with the question", series="input")
+        is_local = settings.mode == "local" or (settings.mode == "auto" and question.kind in _LOCAL_KINDS)
+        tools = (LocalTools if is_local else WebTools)(web, model, gallery)
+        if is_local and not settings.graph_tool:
+            tools.names.remove(GRAPH_TOOL)
+        return State(question, settings, tools, settings.max_iters)
+
+    def _step(self, state: State, model: Model) -> str | None:
+        """One turn of the model. Gives the body of its <done>, if it wrote one."""
+        reply = self._policy.turn(state, model)
+        actions = parse_actions(reply, default_search=state.tools.SEARCHES[0])
+        answer = str(actions.pop().arguments["answer"]) if actions and actions[-1].tag == DONE else None
+        first = len(state.calls)
+        try:
+            if not actions and answer is None:
+                state.budget -= 1
+                state.calls.append(_NO_ACTION)
+            for start in range(0, len(actions), _BATCH)[: state.budget]:
+                state.budget -= 1
+                state.calls += map(state.tools.call, actions[start : start + _BATCH])
+                if state.settings.memory and not answer:
+                    state.memory = self._policy.remember(state, state.calls[first + start :], model)
+        finally:
+            state.unseen = len(state.calls) - first
+            model.record(
+                Step(reply, tuple(state.calls[first:]), state.memory if state.settings.memory else None)
+            )
+        return answer

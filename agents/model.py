@@ -1,0 +1,106 @@
+"""`Model`: one episode's access to the VLM, the sandbox and the record of steps."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from PIL import Image
+
+from ..corpus.canonical import digest, encodable
+from ..corpus.errors import StillwebError
+from ..corpus.pictures import as_seen, pixel_hash, within_aspect_limit
+from . import sandbox
+from .episode import Step
+from .models.base import Backend, Request
+from .tape import Tape
+
+_LONGEST_SIDE = 2048
+
+
+class Model:
+    """Runs make one for each episode. Every call goes through the run's tape."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        tape: Tape,
+        seed: object = 0,
+        temperature: float = 0.0,
+        on_step: Callable[[Step], None] | None = None,
+    ) -> None:
+        self._backend = backend
+        self._tape = tape
+        self._seed = seed
+        self._temperature = temperature
+        self._on_step = on_step
+        self._calls = 0
+        self.steps: list[Step] = []
+
+    def ask(
+        self,
+        prompt: str,
+        images: Sequence[Image.Image] = (),
+        *,
+        max_tokens: int = 512,
+        pattern: str | None = None,
+        choices: Sequence[str] | None = None,
+    ) -> str:
+        """The reply to one user message.
+
+        A model in this process is held to `pattern`, a regular expression; an endpoint is not.
+        With `choices`, the reply is always one of them: for an endpoint, the nearest to what it said.
+        """
+        if choices is not None:
+            if not choices or pattern:
+                raise StillwebError("Give at least one choice, and no pattern beside the choices.")
+            pattern = f" ?{any_of(choices)}"
+            max_tokens = max(len(choice.encode()) for choice in choices) + 2
+        self._calls += 1
+        seed = int(digest([self._seed, self._calls])[:7], 16)
+        request = Request(
+            encodable(prompt), tuple(map(_fitted, images)), max_tokens, pattern, self._temperature, seed
+        )
+        key = vars(request) | {
+            "kind": "model",
+            "model": self._backend.identity,
+            "images": [pixel_hash(image) for image in request.images],
+        }
+        reply = str(self._tape.call(key, lambda: self._backend.generate(request))).strip()
+        return reply if choices is None else _nearest(reply, choices)
+
+    def run_python(self, code: str) -> dict[str, Any]:
+        """Run code in the sandbox: `stdout` and `locals`, and `value` or `error` where there is one."""
+        code = encodable(code)
+        return dict(self._tape.call({"kind": "sandbox", "code": code}, lambda: sandbox.run_python(code)))
+
+    def record(self, step: Step) -> None:
+        """Add a step to the episode. It is kept even if the episode fails later."""
+        self.steps.append(step)
+        if self._on_step:
+            self._on_step(step)
+
+
+def any_of(texts: Sequence[str]) -> str:
+    """A pattern that Python and llguidance read alike; `re.escape` escapes more than llguidance allows."""
+    return "(?:" + "|".join(re.sub(r"([\\.+*?()|\[\]{}^$&~#-])", r"\\\1", text) for text in texts) + ")"
+
+
+def _fitted(image: Image.Image) -> Image.Image:
+    if not isinstance(image, Image.Image):
+        raise StillwebError("A model takes PIL images. Get one from a handle with web.image(handle).")
+    image = as_seen(image)
+    image.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE), Image.Resampling.BICUBIC, reducing_gap=None)
+    return within_aspect_limit(image)
+
+
+def _nearest(reply: str, choices: Sequence[str]) -> str:
+    from difflib import SequenceMatcher
+
+    if reply in choices:
+        return reply
+    said = reply.lower()
+    if named := [
+        choice for choice in choices if re.search(rf"(?<!\w){re.escape(choice.lower())}(?!\w)", said)
+    ]:
+        return min(named, key=lambda choice: (said.index(choice.lower()), -len(choice)))
+    return max(choices, key=lambda choice: SequenceMatcher(None, said, choice.lower()).ratio())

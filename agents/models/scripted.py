@@ -1,0 +1,31 @@
+"""A stand-in for a model, to test an agent's logic. It never yields a score worth reporting."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from ...corpus.errors import Unavailable
+from ..model import Model
+from ..tape import Tape
+from .base import Request
+
+Script = Iterable[str] | Callable[[str], str]
+
+
+class ScriptedBackend:
+    def __init__(self, script: Script) -> None:
+        self.identity: dict[str, Any] = {"name": "scripted"}
+        self.details: dict[str, Any] = {"repeatable": "live"}
+        self.requests: list[Request] = []
+        self._script = script if callable(script) else iter(script)
+
+    def generate(self, request: Request) -> str:
+        self.requests.append(request)
+        reply = self._script(request.prompt) if callable(self._script) else next(self._script, None)
+        if reply is None:
+            raise Unavailable("The scripted model has no reply left.")
+        return reply
+
+
+def scripted_model(script: Script) -> Model:
+    """A `Model` that gives these replies in turn, or asks a function of the prompt."""
+    return Model(ScriptedBackend(script), Tape())

@@ -1,0 +1,45 @@
+"""What every command shares: its parser's basics, and printing for people or as JSON."""
+
+import argparse
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from typing import Any, TypeAlias
+
+from ..corpus.words import clean_text
+
+FAILED_CHECK = 1
+Handler = Callable[[argparse.Namespace], int]
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+
+def add_command(
+    commands: Commands, name: str, handler: Handler, *, snapshot: bool = False
+) -> argparse.ArgumentParser:
+    parser = commands.add_parser(name, help=handler.__doc__, description=handler.__doc__)
+    parser.set_defaults(handler=handler)
+    parser.add_argument("--json", action="store_true", help="print one JSON value")
+    if snapshot:
+        parser.add_argument("snapshot", metavar="SNAPSHOT", help="a snapshot folder, or 'atlas'")
+    return parser
+
+
+def add_ranker(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--ranker", default="bm25", help="bm25 (default), dense, hybrid or whoosh")
+
+
+def add_image_ranker(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--image-ranker", default="model", help="model (default), or basic, which needs none")
+
+
+def show(options: argparse.Namespace, value: Any, lines: Iterable[str]) -> int:
+    if options.json:
+        print(json.dumps(value, default=asdict, ensure_ascii=False, indent=1))
+    else:
+        for line in lines:
+            print(clean_text(line))
+    return 0
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -1,0 +1,49 @@
+"""Parse the command line, and turn users' errors into messages and exit statuses."""
+
+import argparse
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from ..corpus.errors import StillwebError
+from . import demo, runs, searching, snapshots
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="stillweb", description="A web that holds still.")
+    parser.add_argument("--version", action="version", version=f"stillweb {version('stillweb')}")
+    commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
+    for module in (demo, snapshots, searching, runs):
+        module.add_commands(commands)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = make_parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")
+    log, handler = logging.getLogger("stillweb"), logging.StreamHandler()
+    log.setLevel(logging.WARNING if os.environ.get("STILLWEB_QUIET") else logging.INFO)
+    log.addHandler(handler)
+    # rdflib logs a traceback for each odd literal, and keeps the literal all the same.
+    logging.getLogger("rdflib").setLevel(logging.CRITICAL)
+    try:
+        status: int = options.handler(options)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python complains at exit.
+        return 0
+    except (StillwebError, OSError) as error:
+        print(f"stillweb: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        print("stillweb: interrupted. The same command takes up the work again.", file=sys.stderr)
+        return INTERRUPTED
+    finally:
+        log.removeHandler(handler)

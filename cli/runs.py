@@ -1,0 +1,103 @@
+"""run and replay."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from dataclasses import fields
+from typing import TYPE_CHECKING
+
+from ..corpus.errors import StillwebError
+from .common import FAILED_CHECK, Commands, add_command, add_image_ranker, add_ranker, counted, show
+from .steps import StepPrinter
+
+if TYPE_CHECKING:
+    from ..evaluation import RunResult
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, "run", run, snapshot=True)
+    parser.add_argument("tasks", metavar="TASKS", help="a JSON Lines file of questions")
+    parser.add_argument(
+        "--agent", default="interlv", metavar="NAME", help="interlv (default), direct or module:object"
+    )
+    parser.add_argument(
+        "--out", required=True, metavar="RUN", help="the run's folder; an unfinished one is resumed"
+    )
+    add_model_options(parser)
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="a setting of the agent"
+    )
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--temperature", type=float, default=0.0)
+    add_ranker(parser)
+    add_image_ranker(parser)
+    parser.add_argument("--limit", type=int, metavar="N", help="only the first N tasks")
+    parser.add_argument("--workers", type=int, default=1, metavar="N", help="episodes at once")
+    parser.add_argument(
+        "--threads", type=int, metavar="N", help="torch threads (default: the cores, up to 8)"
+    )
+    parser.add_argument("--reuse", metavar="RUN", help="take identical calls from this run's tape")
+    parser.add_argument("--show-steps", action="store_true", help="print each step to standard error")
+
+    parser = add_command(commands, "replay", replay)
+    parser.add_argument("run", metavar="RUN")
+    parser.add_argument(
+        "--snapshot", metavar="FOLDER", help="where the run's snapshot is, if it is not found"
+    )
+    parser.add_argument("--show-steps", action="store_true", help="print each step to standard error")
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--profile", metavar="P", help="laptop or gpu (default: by the model, or the hardware)"
+    )
+    parser.add_argument("--model", metavar="M", help="a VLM's name or folder, in place of the profile's")
+    parser.add_argument(
+        "--endpoint", metavar="URL", help="an OpenAI-compatible server; its key is OPENAI_API_KEY"
+    )
+
+
+def _agent_settings(assignments: list[str]) -> dict[str, object]:
+    settings: dict[str, object] = {}
+    for assignment in assignments:
+        key, equals, value = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise StillwebError(f"--set takes KEY=VALUE, not {assignment!r}.")
+        settings[key] = None if value.lower() == "none" else value
+    return settings
+
+
+def summary(result: "RunResult") -> Iterator[str]:
+    yield from (
+        f"Task {task} failed: {error}" for task, error in result.failed.items() if not result.differing
+    )
+    scores = "".join(f", {name} {value:.3f}" for name, value in result.metrics.items())
+    yield f"{counted(result.episodes, 'episode')}, {len(result.failed)} failed{scores}"
+    yield f"digest {result.digest}"
+
+
+def run(options: argparse.Namespace) -> int:
+    """Have an agent work through tasks, and store its episodes and tape."""
+    from .. import evaluation
+
+    given = {each.name: getattr(options, each.name, None) for each in fields(evaluation.RunSettings)}
+    settings = evaluation.RunSettings(**given | {"agent_settings": _agent_settings(options.set)})  # type: ignore[arg-type]
+    printer = StepPrinter(sys.stderr) if options.show_steps else None
+    result = evaluation.run(options.snapshot, options.tasks, options.out, settings, on_step=printer)
+    show(options, result, summary(result))
+    return FAILED_CHECK if len(result.failed) == result.episodes else 0
+
+
+def replay(options: argparse.Namespace) -> int:
+    """Play a run again from its tape, with no model, and check that it is the same."""
+    from .. import evaluation
+
+    printer = StepPrinter(sys.stderr) if options.show_steps else None
+    result = evaluation.replay(options.run, options.snapshot, on_step=printer)
+    verdict = (
+        "The replay DIFFERS from the stored run."
+        if result.differing
+        else "The replay matches the stored run."
+    )
+    show(options, result, [*result.differing, *summary(result), verdict])
+    return FAILED_CHECK if result.differing else 0

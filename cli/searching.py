@@ -1,0 +1,177 @@
+"""search, images, lens, crop, read and graph."""
+
+import argparse
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..corpus.errors import StillwebError
+from ..corpus.words import one_line
+from .common import Commands, Handler, add_command, add_image_ranker, add_ranker, show
+
+if TYPE_CHECKING:
+    from ..kg import Fact
+    from ..simulator import ImageHit, Web
+
+
+def add_commands(commands: Commands) -> None:
+    parser = _add_search(commands, "search", search, "QUERY", 'words, "phrases", site:host and -word')
+    add_ranker(parser)
+    parser.add_argument("--keep-duplicates", action="store_true", help="show near-duplicate pages too")
+    add_image_ranker(_add_search(commands, "images", images, "QUERY", "a description"))
+    parser = _add_search(commands, "lens", lens, "IMAGE", "a file, a handle, or a URL in the snapshot")
+    add_image_ranker(parser)
+    _add_box(parser, required=False)
+
+    parser = add_command(commands, "crop", crop, snapshot=True)
+    parser.add_argument("image", metavar="IMAGE", help="a file, a handle, or a URL in the snapshot")
+    _add_box(parser, required=True)
+    parser.add_argument("--out", type=Path, metavar="FILE", help="also save the crop, as a new file")
+
+    add_command(commands, "read", read, snapshot=True).add_argument("url", metavar="URL")
+
+    parser = add_command(commands, "graph", graph, snapshot=True)
+    asked = parser.add_mutually_exclusive_group(required=True)
+    asked.add_argument("sparql", nargs="?", metavar="SPARQL")
+    asked.add_argument("--find", metavar="NAME", help="entities by name or alias")
+    asked.add_argument("--facts", metavar="ENTITY", help="the facts of an entity, by name or IRI")
+    asked.add_argument("--paths", nargs=2, metavar=("FROM", "TO"), help="the shortest chains of facts")
+
+
+def _add_search(
+    commands: Commands, name: str, handler: Handler, argument: str, meaning: str
+) -> argparse.ArgumentParser:
+    parser = add_command(commands, name, handler, snapshot=True)
+    parser.add_argument(argument.lower(), metavar=argument, help=meaning)
+    parser.add_argument("-k", "--k", type=int, default=10, help="how many hits (default 10)")
+    parser.add_argument("--offset", type=int, default=0, metavar="N", help="skip the first N hits")
+    return parser
+
+
+def _add_box(parser: argparse.ArgumentParser, required: bool) -> None:
+    parser.add_argument(
+        "--box", nargs="+", required=required, metavar="N", help="x1 y1 x2 y2, or x1,y1,x2,y2"
+    )
+    parser.add_argument("--units", default="pixels", help="pixels (default), fraction or thousandths")
+
+
+def _open(options: argparse.Namespace) -> "Web":
+    from ..simulator import Web
+
+    return Web.open(options.snapshot, image_ranker=getattr(options, "image_ranker", "model"))
+
+
+def _picture(web: "Web", options: argparse.Namespace) -> str | Path:
+    """A person at a terminal may name a file, which the tools themselves never take as a string."""
+    is_known = re.match(r"https?://|img_[0-9a-f]{20}(@|$)", options.image)
+    picture: str | Path = options.image if is_known else Path(options.image)
+    if options.box is None:
+        return picture
+    try:
+        box = [float(number) for number in " ".join(options.box).replace(",", " ").split()]
+    except ValueError:
+        raise StillwebError(f"--box takes four numbers, not {' '.join(options.box)!r}.") from None
+    return web.crop(picture, box, options.units)
+
+
+def search(options: argparse.Namespace) -> int:
+    """Search pages."""
+    hits = _open(options).search(
+        options.query,
+        options.k,
+        offset=options.offset,
+        ranker=options.ranker,
+        keep_duplicates=options.keep_duplicates,
+    )
+    lines = [
+        f"{rank}. {hit.title or hit.id}  (score {hit.score})\n   {hit.url}\n   {hit.snippet}"
+        for rank, hit in enumerate(hits, options.offset + 1)
+    ]
+    return show(options, hits, lines or ["No results."])
+
+
+def _show_images(options: argparse.Namespace, hits: Sequence["ImageHit"]) -> int:
+    lines = [
+        f"{rank}. {hit.title or hit.id}  (score {hit.score})\n   {hit.image}  {hit.image_url}"
+        + (f"\n   on {hit.page_url}" if hit.page_url else "")
+        for rank, hit in enumerate(hits, options.offset + 1)
+    ]
+    return show(options, hits, lines or ["No results."])
+
+
+def images(options: argparse.Namespace) -> int:
+    """Search pictures by description."""
+    return _show_images(
+        options, _open(options).search_images(options.query, options.k, offset=options.offset)
+    )
+
+
+def lens(options: argparse.Namespace) -> int:
+    """Search pictures by a picture, or by a box in one."""
+    web = _open(options)
+    return _show_images(options, web.reverse_search(_picture(web, options), options.k, offset=options.offset))
+
+
+def crop(options: argparse.Namespace) -> int:
+    """Cut a box out of a picture, and print its handle."""
+    web = _open(options)
+    handle = str(_picture(web, options))
+    picture = web.image(handle)
+    if options.out:
+        if options.out.exists():
+            raise StillwebError(f"{options.out} exists already. Choose another name.")
+        try:
+            picture.save(options.out)
+        except (ValueError, KeyError):
+            raise StillwebError(
+                f"Cannot tell a picture format from the name {options.out}. Try .png."
+            ) from None
+    facts = {"image": handle, "width": picture.width, "height": picture.height}
+    return show(options, facts, [f"{handle}  ({picture.width} x {picture.height})"])
+
+
+def read(options: argparse.Namespace) -> int:
+    """Print a page as Markdown."""
+    page = _open(options).read(options.url)
+
+    def lines() -> Iterator[str]:
+        yield from (
+            page.title,
+            page.url + (f"  (published {page.published})" if page.published else ""),
+            "",
+            page.text,
+        )
+        if page.images:
+            yield "\nPictures:"
+            yield from (f"  {image.image}  {image.caption or image.url}" for image in page.images)
+        if page.links:
+            yield "\nLinks:"
+            yield from (f"  {link.url}  {link.text}".rstrip() for link in page.links)
+
+    return show(options, page, lines())
+
+
+def _sentence(fact: "Fact") -> str:
+    return f"{fact.subject_label} -[{fact.predicate_label}]-> {one_line(fact.object_label)}"
+
+
+def graph(options: argparse.Namespace) -> int:
+    """Ask the knowledge graph."""
+    asked = _open(options).graph
+    found: Sequence[object]
+    if options.find is not None:
+        found = entities = asked.find(options.find)
+        lines = [f"{each.label}  ({', '.join(each.types) or 'no type'})  {each.id}" for each in entities]
+    elif options.facts is not None:
+        found = facts = asked.facts(options.facts)
+        lines = list(map(_sentence, facts))
+    elif options.paths:
+        found = paths = asked.paths(*options.paths)
+        lines = ["; ".join(map(_sentence, path)) for path in paths]
+    else:
+        found = rows = asked.sparql(options.sparql)
+        names = list(dict.fromkeys(name for row in rows for name in row))
+        table = [names, *([one_line(row.get(name, "")) for name in names] for row in rows)]
+        lines = ["\t".join(cells) for cells in table if rows]
+    return show(options, found, lines or ["No results."])

@@ -1,0 +1,101 @@
+"""build, info and verify."""
+
+import argparse
+from collections.abc import Iterator
+from typing import Any
+
+from .common import FAILED_CHECK, Commands, add_command, counted, show
+
+_SKIPPED_SHOWN = 20
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, "build", build)
+    parser.add_argument("sources", nargs="+", metavar="SOURCE", help="folders and files, or one TOML recipe")
+    parser.add_argument("--out", required=True, metavar="DIR")
+    parser.add_argument("--base-url", metavar="URL", help="the URL of each source's top folder")
+    parser.add_argument(
+        "--image-encoder", metavar="NAME", help="a CLIP-family model (default SigLIP 2), or none"
+    )
+    parser.add_argument(
+        "--text-encoder", metavar="NAME", help="a sentence-transformers model, for dense and hybrid"
+    )
+    parser.add_argument(
+        "--precision", choices=("exact", "fast"), help="fast cannot be rebuilt to the same id"
+    )
+    parser.add_argument(
+        "--regions", action=argparse.BooleanOptionalAction, help="index parts of pictures too"
+    )
+    parser.add_argument(
+        "--batch-size", type=int, metavar="N", help="inputs to an encoder at once (default 8)"
+    )
+    add_command(commands, "info", info, snapshot=True)
+    add_command(commands, "verify", verify, snapshot=True)
+
+
+def _contents(pages: int, images: int, entities: int) -> str:
+    return (
+        f"{counted(pages, 'page')}, {counted(images, 'picture')}, {counted(entities, 'entity', 'entities')}"
+    )
+
+
+def _skipped(skipped: list[dict[str, str]]) -> Iterator[str]:
+    if skipped:
+        yield f"Skipped {len(skipped):,}:"
+    yield from (f"  {each['file']}: {each['reason']}" for each in skipped[:_SKIPPED_SHOWN])
+    if len(skipped) > _SKIPPED_SHOWN:
+        yield f"  and {len(skipped) - _SKIPPED_SHOWN:,} more; `stillweb info --json` names them all"
+
+
+def build(options: argparse.Namespace) -> int:
+    """Freeze pages, pictures and a graph as a snapshot."""
+    from .. import simulator
+
+    names = ("base_url", "image_encoder", "text_encoder", "precision", "regions", "batch_size")
+    report = simulator.build(options.sources, options.out, **{name: getattr(options, name) for name in names})
+    built = f"Built {options.out}: {_contents(report.pages, report.images, report.entities)}"
+    return show(
+        options, report, [built, f"id {report.id}", *_skipped([vars(each) for each in report.skipped])]
+    )
+
+
+def info(options: argparse.Namespace) -> int:
+    """Describe a snapshot."""
+    from ..simulator.manifest import Manifest
+    from ..simulator.snapshot import locate
+
+    manifest = Manifest.read(locate(options.snapshot))
+    facts: dict[str, Any] = {
+        name: value for name, value in vars(manifest).items() if name not in ("files", "probes", "counts")
+    }
+    facts |= manifest.counts | {"bytes": sum(file["bytes"] for file in manifest.files.values())}
+
+    def lines() -> Iterator[str]:
+        yield f"id        {manifest.id}"
+        yield f"format    {manifest.format}, results version {manifest.results_version}"
+        yield f"holds     {_contents(facts['pages'], facts['images'], facts['entities'])}, {counted(facts['triples'], 'triple')}"
+        yield f"size      {facts['bytes'] / 1e6:,.1f} MB"
+        for modality, encoder in manifest.encoders.items():
+            yield f"{modality:10}{encoder['name']} at {encoder['revision'][:12]}, {manifest.recipe['precision']} precision"
+        yield f"regions   {'indexed' if manifest.recipe['regions'] else 'not indexed'}"
+        for source in manifest.sources:
+            details = (source.get("base_url"), source["licence"] or "no licence given", source["credit"])
+            yield f"source    {source['name']}: {'; '.join(filter(None, details))}"
+        yield from _skipped(manifest.skipped)
+
+    return show(options, facts, lines())
+
+
+def verify(options: argparse.Namespace) -> int:
+    """Check a snapshot's hashes, and that this machine gives its results."""
+    from ..simulator import verification
+    from ..simulator.snapshot import locate
+
+    verdict = verification.verify(locate(options.snapshot))
+    summary = f"{'OK' if verdict.ok else 'FAILED'}: checked {counted(verdict.files, 'file')} and {counted(verdict.probes, 'probe')} of {verdict.id}"
+    show(
+        options,
+        verdict,
+        [*verdict.problems, *(f"Not checked, {each}" for each in verdict.unchecked), summary],
+    )
+    return 0 if verdict.ok else FAILED_CHECK

@@ -1,0 +1,102 @@
+"""A run on disk: `run.json`, `tasks.jsonl`, `episodes.jsonl`, `tape.jsonl` and `pictures/`."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from ..agents.journal import Journal
+from ..corpus.canonical import sha256, to_json
+from ..corpus.errors import StillwebError
+from ..corpus.files import cache_folder, check_format, write_atomically, write_json
+from .episodes import Episode
+from .tasks import Task, read_tasks
+
+RUN_FORMAT = 1
+_PLAN = (
+    "snapshot_id",
+    "agent",
+    "agent_settings",
+    "prompt_version",
+    "model",
+    "seed",
+    "temperature",
+    "ranker",
+    "image_ranker",
+)
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.tape = path / "tape.jsonl"
+        self.pictures = path / "pictures"
+        self.journal = Journal(path / "episodes.jsonl")
+        self._header = path / "run.json"
+        self._tasks = path / "tasks.jsonl"
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """For writing, by one process, and never over other files."""
+        if self.path.exists() and not self._header.exists():
+            names = [each.name for each in self.path.iterdir()] if self.path.is_dir() else [self.path.name]
+            if any(not name.startswith(".") for name in names):
+                raise StillwebError(f"{self.path} is not a run, and not an empty folder. Choose another.")
+        try:
+            with FileLock(cache_folder("locks") / sha256(bytes(self.path.resolve())), timeout=0):
+                yield
+        except Timeout:
+            raise StillwebError(f"Another process is writing the run {self.path}.") from None
+
+    def header(self) -> dict[str, Any]:
+        if not self._header.is_file():
+            raise StillwebError(f"{self.path} holds no run: it has no run.json.")
+        try:
+            header = dict(json.loads(self._header.read_bytes()))
+        except (ValueError, TypeError) as error:
+            raise StillwebError(f"{self._header} is damaged: {error}") from error
+        check_format(f"The run {self.path}", header.get("format"), RUN_FORMAT)
+        if missing := [name for name in (*_PLAN, "snapshot") if name not in header]:
+            raise StillwebError(f"{self._header} is damaged: it lacks {', '.join(missing)}.")
+        return header
+
+    def tasks(self) -> list[Task]:
+        return read_tasks(self._tasks)
+
+    def episodes(self) -> dict[str, Episode]:
+        """By task id. A task that was tried again has its last episode."""
+        try:
+            return {episode["task"]: episode for episode in self.journal.rows()}
+        except KeyError:
+            raise StillwebError(f"{self.journal.path} is damaged: an episode names no task.") from None
+
+    def begin(self, header: dict[str, Any], tasks: Sequence[Task]) -> None:
+        """Start a run, or go on with the same one. It may gain tasks, but not lose or change any."""
+        if self._header.exists():
+            before = self.header()
+            changed = [
+                f"{name} was {before[name]}, not {header[name]}"
+                for name in _PLAN
+                if before[name] != header[name]
+            ]
+            if self._tasks.exists() and not {to_json(t.row()) for t in self.tasks()} <= {
+                to_json(t.row()) for t in tasks
+            }:
+                changed.append("it has tasks that this one lacks or changes")
+            if changed:
+                raise StillwebError(
+                    f"{self.path} holds another run: {'; '.join(changed)}. Choose another folder."
+                )
+        write_json(self._header, header | {"format": RUN_FORMAT})
+        _write_rows(self._tasks, (task.row() for task in tasks))
+
+    def finish(self, episodes: Sequence[Episode], outcome: dict[str, Any]) -> None:
+        _write_rows(self.journal.path, episodes)
+        write_json(self._header, self.header() | outcome)
+
+
+def _write_rows(path: Path, rows: Iterable[object]) -> None:
+    write_atomically(path, b"".join(to_json(row) + b"\n" for row in rows))

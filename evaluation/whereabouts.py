@@ -1,0 +1,39 @@
+"""Find a run's snapshot again. The run holds no path of this machine, so the user's cache notes it."""
+
+import os
+from pathlib import Path
+
+from ..corpus.canonical import digest
+from ..corpus.errors import StillwebError
+from ..corpus.files import cache_folder, write_atomically
+from ..simulator.manifest import Manifest
+from ..simulator.snapshot import is_built_in
+
+
+def _note(snapshot_id: str) -> Path:
+    return cache_folder("whereabouts") / digest(snapshot_id)
+
+
+def remember_snapshot(snapshot: str | os.PathLike[str], snapshot_id: str) -> str:
+    """Gives the name for the run to record."""
+    if is_built_in(snapshot):
+        return str(snapshot)
+    folder = Path(snapshot).expanduser().resolve()
+    write_atomically(_note(snapshot_id), bytes(folder))
+    return folder.name
+
+
+def find_snapshot(name: str, snapshot_id: str, run: Path) -> str | Path:
+    note = _note(snapshot_id)
+    noted = [Path(os.fsdecode(note.read_bytes()))] if note.exists() else []
+    for folder in (*noted, run.resolve().parent / name, Path(name)):
+        try:
+            if Manifest.read(folder).id == snapshot_id:
+                return folder
+        except StillwebError:
+            continue
+    if is_built_in(name):
+        return name
+    raise StillwebError(
+        f"Cannot find the run's snapshot, {name} with the id {snapshot_id}. Give --snapshot FOLDER."
+    )

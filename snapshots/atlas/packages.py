@@ -1,0 +1,13 @@
+"""Find the data of the pinned packages without running their code."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from ...corpus.errors import StillwebError
+
+
+def package_folder(module: str) -> Path:
+    spec = find_spec(module)
+    if spec is None or spec.origin is None:
+        raise StillwebError(f"The atlas world needs the package {module}. Install Stillweb again.")
+    return Path(spec.origin).parent
