@@ -1,4 +1,4 @@
-"""Agents, and what they are given. An agent is a callable from (Question, Web, Model) to an Answer or a str."""
+"""Agents. An agent is a callable from (Question, Web, Model) to an Answer or a str."""
 
 from ..simulator import Web
 from .episode import Agent, Answer, Question, Step, ToolCall

@@ -39,7 +39,8 @@ def build_world(out, image_encoder=None):
 def answered_by_snippets(web, asked):
     """For each country with that fact: is the graph's answer, as whole words, in the top 3 snippets?"""
     rows = web.graph.sparql(
-        f"SELECT ?country ?answer {{ ?place <https://example.org/countries-world/prop/{RELATIONS[asked]}> ?it ."
+        "SELECT ?country ?answer {"
+        f" ?place <https://example.org/countries-world/prop/{RELATIONS[asked]}> ?it ."
         " ?place rdfs:label ?country . ?it rdfs:label ?answer }"
     )
     outcomes = {}

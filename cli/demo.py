@@ -75,7 +75,8 @@ def demo(options: argparse.Namespace) -> int:
     say("\n2. Running the InterLV agent (models are downloaded on first use).")
     settings = RunSettings(profile=options.profile, model=options.model, endpoint=options.endpoint)
     live = run("atlas", folder / "tasks.jsonl", folder / "run", settings, on_step=StepPrinter(stream))
-    say("", *summary(live), sep="\n")
+    say("\nThe right answers: " + "; ".join(str(task["answer"]) for task in _TASKS))
+    say(*summary(live), sep="\n")
 
     say("\n3. Replaying the run from its tape, with no model.")
     again = replay(folder / "run")

@@ -73,10 +73,12 @@ def info(options: argparse.Namespace) -> int:
     def lines() -> Iterator[str]:
         yield f"id        {manifest.id}"
         yield f"format    {manifest.format}, results version {manifest.results_version}"
-        yield f"holds     {_contents(facts['pages'], facts['images'], facts['entities'])}, {counted(facts['triples'], 'triple')}"
+        contents = _contents(facts["pages"], facts["images"], facts["entities"])
+        yield f"holds     {contents}, {counted(facts['triples'], 'triple')}"
         yield f"size      {facts['bytes'] / 1e6:,.1f} MB"
         for modality, encoder in manifest.encoders.items():
-            yield f"{modality:10}{encoder['name']} at {encoder['revision'][:12]}, {manifest.recipe['precision']} precision"
+            yield f"encoder   {encoder['name']} at {encoder['revision'][:12]}, for {modality} search"
+        yield f"precision {manifest.recipe['precision']}"
         yield f"regions   {'indexed' if manifest.recipe['regions'] else 'not indexed'}"
         for source in manifest.sources:
             details = (source.get("base_url"), source["licence"] or "no licence given", source["credit"])
@@ -92,7 +94,8 @@ def verify(options: argparse.Namespace) -> int:
     from ..simulator.snapshot import locate
 
     verdict = verification.verify(locate(options.snapshot))
-    summary = f"{'OK' if verdict.ok else 'FAILED'}: checked {counted(verdict.files, 'file')} and {counted(verdict.probes, 'probe')} of {verdict.id}"
+    checked = f"{counted(verdict.files, 'file')} and {counted(verdict.probes, 'probe')}"
+    summary = f"{'OK' if verdict.ok else 'FAILED'}: checked {checked} of {verdict.id}"
     show(
         options,
         verdict,

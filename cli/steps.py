@@ -19,8 +19,6 @@ class StepPrinter:
         self._memory: list[str] = []
 
     def __call__(self, question: "Question", step: "Step") -> None:
-        from tqdm import tqdm
-
         from ..agents.interlv.stepwise import findings
 
         lines = []
@@ -43,8 +41,7 @@ class StepPrinter:
         lines += [_line("note", note) for note in notes if note not in self._memory]
         self._memory = notes
         lines += [_line("answer", answer[1])] if answer else []
-        tqdm.write("\n".join(lines), file=self._stream)
-        self._stream.flush()
+        print("\n".join(lines), file=self._stream, flush=True)
 
 
 def _line(label: str, text: str) -> str:

@@ -5,7 +5,7 @@ import io
 import warnings
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from .canonical import sha256
 from .errors import StillwebError
@@ -35,7 +35,7 @@ def decode(original: bytes) -> Image.Image:
             return as_seen(Image.open(io.BytesIO(original), formats=_FORMATS))
     except StillwebError:
         raise
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise StillwebError(f"not a picture in a known format ({', '.join(_FORMATS)})") from None
     except Image.DecompressionBombError:
         raise StillwebError(f"the picture has more than {MAX_PIXELS:,} pixels") from None

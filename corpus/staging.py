@@ -89,7 +89,8 @@ class Staging:
             DELETE FROM {table} WHERE rowid IN (SELECT rowid FROM (
                 SELECT rowid, row_number() OVER (PARTITION BY url, captured, hash ORDER BY source) AS copy
                 FROM {table}) WHERE copy > 1);
-            UPDATE {table} SET url = url || iif(instr(url, '?'), '&', '?') || 'variant=' || substr(hash, 1, 12)
+            UPDATE {table}
+            SET url = url || iif(instr(url, '?'), '&', '?') || 'variant=' || substr(hash, 1, 12)
             WHERE rowid IN (SELECT rowid FROM (
                 SELECT rowid, row_number() OVER (PARTITION BY url, captured ORDER BY hash) AS rival
                 FROM {table}) WHERE rival > 1);
@@ -97,7 +98,8 @@ class Staging:
 
     def _in_order(self, table: str, folder: Path, columns: str) -> Iterator[tuple[Any, ...]]:
         """Yield (number, url, source, record, *columns), and write what both kinds of record have."""
-        sources, times, sites, languages, latest = [], [], [], [], []
+        sources, times, sites, languages = [], [], [], []
+        latest: list[int] = []
         previous_url = None
         query = f"SELECT url, captured, source, record, original, {columns} FROM {table}"
         rows = self._database.execute(query + " ORDER BY url, captured, hash")

@@ -182,10 +182,10 @@ class _Player:
         self._web = web._with_encoders(partial(TapedEncoder, tape=tape))
         self._new_model = partial(Model, backend, tape, temperature=header["temperature"])
         self._seed = header["seed"]
-        self._on_step = on_step
+        self.on_step = on_step
 
     def play(self, task: Task) -> Episode:
-        on_step = partial(self._on_step, task.asked()) if self._on_step else None
+        on_step = partial(self.on_step, task.asked()) if self.on_step else None
         return play(task, self._agent, self._web, self._new_model([self._seed, task.id], on_step=on_step))
 
 
@@ -210,10 +210,8 @@ def _play_the_rest(player: _Player, tasks: Sequence[Task], folder: RunFolder, wo
     pool = ThreadPoolExecutor(workers)
     try:
         # One worker stays on this thread, where Ctrl-C reaches it.
-        for _ in progress(
-            (pool.map if workers > 1 else map)(play_and_store, missing), "Episodes", len(missing)
-        ):
-            pass
+        played = (pool.map if workers > 1 else map)(play_and_store, missing)
+        list(played if player.on_step else progress(played, "Episodes", len(missing)))
     finally:
         pool.shutdown(cancel_futures=True)
     return [done[task.id] for task in tasks]

@@ -101,8 +101,10 @@ def _prepare(text: str, store: MeteredStore) -> Query:
         return None
 
     parsed[1] = traverse(parsed[1], visitPost=vet)
-    selects_all = not parsed[1].projection
+    selects_all = parsed[1].name == "SelectQuery" and not parsed[1].projection
     query = translateQuery(parsed, initNs=_PREFIXES)
+    if query.algebra.name == "ConstructQuery" and not query.algebra.template:
+        query.algebra["template"] = query.algebra.p.p.triples  # CONSTRUCT WHERE
     template = query.algebra.template or []
     if any(isinstance(term, BNode) for triple in template for term in triple):
         raise StillwebError("The query is refused: a blank node in a template gets a random name.")

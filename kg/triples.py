@@ -89,5 +89,6 @@ class Triples:
         for column, part in zip(self._columns[order], order[: len(bound)], strict=False):
             # A plain int would make NumPy convert the whole column first.
             number, rows = np.uint32(bound[part]), column[start:stop]
-            start, stop = start + rows.searchsorted(number), start + rows.searchsorted(number, "right")
+            stop = start + int(rows.searchsorted(number, "right"))
+            start += int(rows.searchsorted(number))
         return order, range(start, stop)

@@ -41,7 +41,11 @@ def fetch(name: str, revision: str | None) -> tuple[str, str]:
 @contextmanager
 def loading(name: str) -> Iterator[None]:
     """Keep the libraries' chatter off the terminal, and turn their failures into one clear error."""
-    from huggingface_hub.utils import are_progress_bars_disabled, disable_progress_bars, enable_progress_bars
+    from huggingface_hub.utils.tqdm import (
+        are_progress_bars_disabled,
+        disable_progress_bars,
+        enable_progress_bars,
+    )
     from transformers.utils import logging as chatter
 
     level, had_bars = chatter.get_verbosity(), chatter.is_progress_bar_enabled()

@@ -26,7 +26,7 @@ class Source(BaseModel):
     path: Path
     name: str = ""
     base_url: str = ""
-    licence: str = Field("", validation_alias=AliasChoices("licence", "license"))
+    licence: str = Field(default="", validation_alias=AliasChoices("licence", "license"))
     credit: str = ""
     include: Patterns = ()
     exclude: Patterns = ()
@@ -39,12 +39,12 @@ class Source(BaseModel):
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    image_encoder: str = Field(SIGLIP2.name, min_length=1)
-    text_encoder: str = Field("none", min_length=1)
+    image_encoder: str = Field(default=SIGLIP2.name, min_length=1)
+    text_encoder: str = Field(default="none", min_length=1)
     precision: Precision = "exact"
     regions: bool = False
-    passages: int = Field(1, ge=1)
-    batch_size: int = Field(8, ge=1)
+    passages: int = Field(default=1, ge=1)
+    batch_size: int = Field(default=8, ge=1)
 
 
 class Recipe(Settings):

@@ -56,7 +56,7 @@ class LocalTools(Tools):
         return self._result({"query_image_provided": True}, "score_i2i", rows)
 
     def local_graph_lookup(self, entity: str, relation: str = "") -> Result:
-        """The facts and pictures of an entity, given by name or entity_id; all values of one relation, if named."""
+        """The facts and pictures of an entity (a name or entity_id). Name a relation for all its values."""
         graph = self.web.graph
         namesakes = [] if "://" in entity else graph.find(entity, 4)
         found = namesakes[0] if namesakes else graph.entity(entity)

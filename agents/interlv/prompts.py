@@ -64,8 +64,8 @@ def memory(state: "State", new_calls: Sequence[ToolCall]) -> str:
         (
             "",
             "Rewrite the notes of a search so that they take in its new results. Write 5 to 12 short lines. "
-            "Keep only what a result showed, and make no plan. Use these labels where they fit: goal, status, "
-            "blocking_gap, confirmed_facts, best_candidates, dead_ends, key_images.",
+            "Keep only what a result showed, and make no plan. Use these labels where they fit: goal, "
+            "status, blocking_gap, confirmed_facts, best_candidates, dead_ends, key_images.",
         ),
         ("Question", state.question.text),
         ("Notes so far", state.memory),

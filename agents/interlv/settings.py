@@ -14,14 +14,14 @@ class Settings(BaseModel):
     protocol: Literal["stillweb", "paper"] = "stillweb"
     mode: Literal["auto", "local", "web"] = "auto"
     """`auto` gives the local tools to level 1 and 2 tasks, and the web tools to all others."""
-    max_iters: int = Field(10, ge=0)
+    max_iters: int = Field(default=10, ge=0)
     """The budget, in batches of up to two actions."""
     memory: bool = True
     graph_tool: bool = True
     constrain: bool = True
     stepwise: bool = False
     """Ask each decision as a plain question of its own."""
-    max_images: int | None = Field(8, ge=1)
+    max_images: int | None = Field(default=8, ge=1)
     """How many of the newest pictures the model is shown; None for all."""
 
     @classmethod

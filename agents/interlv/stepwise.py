@@ -69,7 +69,8 @@ class Stepwise:
         if len(options) > 1:
             prompt = (
                 f"{self._known(state)}Question: {state.question.text}\n"
-                f"What should be done {'next' if state.calls else 'first'}?\nChoices:\n{listed}\nAnswer with the letter."
+                f"What should be done {'next' if state.calls else 'first'}?\n"
+                f"Choices:\n{listed}\nAnswer with the letter."
             )
             letter = model.ask(
                 prompt, choices=[f"{lead}{each}" for lead in ("", "Answer: ") for each in letters]

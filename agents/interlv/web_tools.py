@@ -11,7 +11,7 @@ from .tools import Box, Count, Length, Position, Result, Tools
 
 PageNumber = Annotated[int, Field(ge=1, le=100)]
 _LENS_MATCHES, _PICTURES_A_VIEW, _LINKS_A_VIEW, _CHARACTERS_A_VIEW = 5, 6, 20, 4000
-_ICON_SIDE = 48
+_ICON_SIDE = 32
 
 
 class WebTools(Tools):
@@ -82,7 +82,7 @@ class WebTools(Tools):
             }
             for each in pictures
         ]
-        output = _excerpt(read, view(_CHARACTERS_A_VIEW).start, _CHARACTERS_A_VIEW) | {
+        output: dict[str, Any] = _excerpt(read, view(_CHARACTERS_A_VIEW).start, _CHARACTERS_A_VIEW) | {
             "url": read.url,
             "links": [
                 {"text": shorten(link.text, 80), "url": link.url} for link in read.links[view(_LINKS_A_VIEW)]

@@ -1,6 +1,7 @@
 """What every model back end takes and offers."""
 
 from dataclasses import dataclass
+from pathlib import PureWindowsPath
 from typing import Any, Protocol
 
 from PIL import Image
@@ -23,3 +24,9 @@ class Backend(Protocol):
     """How it was run, for the record."""
 
     def generate(self, request: Request) -> str: ...
+
+
+def public_name(name: str) -> str:
+    """A model's name without the folders of anyone's machine."""
+    path = PureWindowsPath(name)  # It reads both kinds of separator.
+    return path.name if path.root else name

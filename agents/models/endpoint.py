@@ -12,7 +12,7 @@ from PIL import Image
 from ...corpus.errors import StillwebError, Unavailable
 from ...corpus.urls import normalise_url
 from ...corpus.words import one_line, shorten
-from .base import Request
+from .base import Request, public_name
 
 TIMEOUT_SECONDS = 300
 RETRY_DELAYS = (1, 4, 16)
@@ -23,9 +23,7 @@ class EndpointBackend:
     def __init__(self, name: str, url: str) -> None:
         if normalise_url(url) is None:
             raise StillwebError(f"An endpoint must look like http://localhost:8000/v1, not {url!r}.")
-        self.identity: dict[str, Any] = {
-            "name": name.replace("\\", "/").rsplit("/", 1)[-1] if os.path.isabs(name) else name
-        }  # noqa: PTH117
+        self.identity: dict[str, Any] = {"name": public_name(name)}
         self.details: dict[str, Any] = {"runs": "at an endpoint", "repeatable": "by replay only"}
         self._name = name
         self._url = url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"

@@ -3,7 +3,6 @@
 import os
 import re
 import threading
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -11,7 +10,7 @@ from transformers import AutoModelForImageTextToText, AutoProcessor, LogitsProce
 
 from ...corpus.errors import Unavailable
 from ...simulator.hub import fetch, loading
-from .base import Request
+from .base import Request, public_name
 from .constraint import Constraints
 from .vision_cache import remember_pictures
 
@@ -42,7 +41,7 @@ class LocalBackend:
         )
         self._threads = threads
         self._lock = threading.Lock()
-        self.identity = {"name": Path(name).name if Path(name).is_absolute() else name, "revision": revision}
+        self.identity = {"name": public_name(name), "revision": revision}
         self.details = {
             "runs": f"on {self._model.device.type} in {str(dtype).removeprefix('torch.')}",
             "threads": threads,

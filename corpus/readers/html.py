@@ -20,6 +20,7 @@ from ..words import one_line
 EXTRACTION_LIBRARIES = ("charset-normalizer", "htmldate", "lxml", "trafilatura", "w3lib")
 # Raise this when a change here or in the modules below alters what is extracted: it keys the cache.
 _EXTRACTOR_VERSION = 1
+_HEAD_TAGS = ("base", "link", "meta", "noscript", "script", "style", "template", "title")
 _META_CHARSET = re.compile(rb"<meta\s[^<>]{0,200}?charset\s*=\s*[\"']?\s*([\w.:-]+)", re.IGNORECASE)
 _XML_ENCODING = re.compile(rb"\A\s*<\?xml[^<>]{0,200}?encoding=[\"']([\w.:-]+)")
 
@@ -110,9 +111,22 @@ def _parse(markup: str) -> Any:
         tree = lxml.html.document_fromstring(markup.encode(errors="replace"), parser)
     except lxml.etree.ParserError as error:
         raise StillwebError("empty HTML file") from error
-    if any("depth" in entry.message for entry in parser.error_log):  # type: ignore[attr-defined]
+    if any("depth" in entry.message for entry in parser.error_log):
         raise StillwebError("the HTML is nested too deeply")
+    _open_the_body(tree)
     return tree
+
+
+def _open_the_body(tree: Any) -> None:
+    """Without a <body> tag, lxml leaves HTML5 elements such as <article> in the head. Browsers do not."""
+    if tree.find("body") is None:
+        tree.append(tree.makeelement("body"))
+    body = tree.find("body")
+    if strays := [
+        child for head in tree.iterchildren("head") for child in head if child.tag not in _HEAD_TAGS
+    ]:
+        strays[-1].tail, body.text = body.text, None
+        body[:0] = strays
 
 
 def _published(tree: Any) -> str | None:

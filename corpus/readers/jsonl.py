@@ -81,8 +81,8 @@ def _document(line: str, base_url: str) -> Document:
             for image in _url_objects(row, "images")
         ),
         language=primary_language(text_field(row, "language", "lang")),
-        published=published and published.date().isoformat(),
-        captured=captured and captured.astimezone(UTC).isoformat(timespec="seconds")[:19] + "Z",
+        published=published.date().isoformat() if published else None,
+        captured=captured.astimezone(UTC).isoformat()[:19] + "Z" if captured else None,
     )
 
 

@@ -1,6 +1,7 @@
 """The main text of an HTML page, as Markdown. trafilatura decides what belongs to it."""
 
 import re
+import warnings
 from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
@@ -9,8 +10,10 @@ from ..errors import StillwebError
 from ..words import clean_text, one_line
 
 _BLOCKS = frozenset(
-    "address article aside blockquote br caption dd details div dl dt figcaption figure footer form "
-    "h1 h2 h3 h4 h5 h6 header hr li main nav ol p pre section summary table td th tr ul".split()
+    (
+        "address article aside blockquote br caption dd details div dl dt figcaption figure footer form "
+        "h1 h2 h3 h4 h5 h6 header hr li main nav ol p pre section summary table td th tr ul".split()
+    )
 )
 _EXTRACTED_BLOCKS = frozenset(("cell", "div", "head", "item", "lb", "list", "p", "quote", "row", "table"))
 _NOT_CONTENT = (
@@ -20,6 +23,7 @@ _NOT_CONTENT = (
 )
 # Below this length trafilatura has too little to judge by, and guesses.
 _SHORT_PAGE = 400
+_BREAK = "\u241e"
 
 
 def text_of(element: Any, blocks: frozenset[str] = _BLOCKS) -> str:
@@ -38,21 +42,23 @@ def text_of(element: Any, blocks: frozenset[str] = _BLOCKS) -> str:
 
 
 def main_text(page: Any) -> str:
-    from trafilatura import bare_extraction
-    from trafilatura.settings import Extractor
+    with warnings.catch_warnings():
+        warnings.filterwarnings(
+            "ignore", "SOCKS support"
+        )  # For trafilatura's downloader, which we never use.
+        from trafilatura import bare_extraction
+        from trafilatura.settings import Extractor
 
     tree = deepcopy(page)
     for element in tree.xpath(_NOT_CONTENT):
         if element.tag not in ("html", "body"):
             element.drop_tree()
     body = tree.find("body")
-    if body is None:
-        return ""
     try:
         if len(text_of(body)) < _SHORT_PAGE:
             return _short_page(body)
         _mark_paragraphs(body)
-        options = Extractor(output_format="python", comments=False, formatting=True)
+        options = Extractor(output_format="python", comments=False, formatting=False)
         extracted: Any = bare_extraction(tree, options=options)
         text = "\n\n".join(filter(None, _blocks(extracted.body))) if extracted else ""
         return text or _short_page(body)
@@ -73,14 +79,21 @@ def _short_page(body: Any) -> str:
 
 
 def _mark_paragraphs(body: Any) -> None:
-    """trafilatura glues the text of neighbouring divs into one word, but keeps paragraphs apart."""
+    """trafilatura glues neighbouring divs into one word. A mark survives it, and does not sway its choice."""
     for division in list(body.iter("div")):
-        if not any(inner.tag in _BLOCKS and inner.tag != "br" for inner in division.iterdescendants()):
+        innermost = not any(
+            inner.tag in _BLOCKS and inner.tag != "br" for inner in division.iterdescendants()
+        )
+        text = text_of(division) if innermost else ""
+        if text.endswith(":"):
+            # In a div, a label that is a link passes for navigation.
             division.tag = "p"
+        elif text:
+            division.text = _BREAK + (division.text or "")
 
 
 def _blocks(parent: Any) -> Iterator[str]:
-    yield one_line(parent.text or "")
+    yield from _paragraphs(parent.text or "")
     for element in parent:
         if element.tag == "head":
             level = element.get("rend", "")[1:]
@@ -91,17 +104,22 @@ def _blocks(parent: Any) -> Iterator[str]:
         elif element.tag == "table":
             yield _table(element)
         elif element.tag == "code":
-            code = clean_text("".join(_code_pieces(element))).strip("\n")
+            code = clean_text("".join(_code_pieces(element)).replace(_BREAK, "\n")).strip("\n")
             yield f"```\n{code}\n```"
         elif element.tag == "div" or element.find("p") is not None:
             yield from _blocks(element)
-        elif text := _inline(element):
-            yield f"> {text}" if element.tag == "quote" else text
-        yield one_line(element.tail or "")
+        else:
+            paragraphs = _paragraphs(text_of(element, _EXTRACTED_BLOCKS))
+            yield from (f"> {text}" if element.tag == "quote" else text for text in paragraphs)
+        yield from _paragraphs(element.tail or "")
+
+
+def _paragraphs(text: str) -> list[str]:
+    return list(filter(None, map(one_line, text.split(_BREAK))))
 
 
 def _inline(element: Any) -> str:
-    return text_of(element, _EXTRACTED_BLOCKS)
+    return " ".join(_paragraphs(text_of(element, _EXTRACTED_BLOCKS)))
 
 
 def _code_pieces(element: Any) -> Iterator[str]:
@@ -113,7 +131,9 @@ def _code_pieces(element: Any) -> Iterator[str]:
 
 def _list(element: Any) -> Iterator[str]:
     """A list whose items hold paragraphs is page layout, and its paragraphs stand alone."""
-    if element.xpath("item[count(.//p) > 1]"):
+    if element.xpath("item[count(.//p) > 1]") or any(
+        "".join(item.itertext()).count(_BREAK) > 1 for item in element
+    ):
         for item in element:
             yield from _blocks(item)
     else:

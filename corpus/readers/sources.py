@@ -25,7 +25,7 @@ RDF_SYNTAXES = {
 }
 _SUFFIXES: dict[Kind, Sequence[str]] = {
     "html": (".html", ".htm", ".xhtml"),
-    "picture": ".jpg .jpeg .png .apng .gif .webp .bmp .tif .tiff .ico .ppm .avif .avifs".split(),
+    "picture": (".jpg .jpeg .png .apng .gif .webp .bmp .tif .tiff .ico .ppm .avif .avifs".split()),
     "jsonl": (".jsonl", ".ndjson"),
     "rdf": tuple(RDF_SYNTAXES),
 }

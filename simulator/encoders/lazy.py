@@ -69,7 +69,7 @@ def _load(name: str, revision: str | None, modality: Modality, precision: Precis
         f"The image encoder {name}",
         "torch",
         "open_clip" if is_open_clip else "transformers",
-        otherwise="; or do without a model: build with --image-encoder none, search with the image ranker 'basic'",
+        otherwise=", or do without: build with --image-encoder none, search with --image-ranker basic",
     )
     from .clip import OpenClipNetwork, TransformersNetwork
 

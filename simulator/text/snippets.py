@@ -22,6 +22,7 @@ _LONG_LEAD, _LEAD = 180, 100
 _MAX_TERMS, _MAX_MATCHES_A_TERM, _MAX_LABEL = 32, 300, 60
 _SENTENCE_START = re.compile(r"\n[\n #>|-]*|(?<=[^A-Z][.!?]) +(?![a-z0-9])|[。！？]")
 _OPENING_MARKS = re.compile(r"(?:#+ |[>|-] |[ \n])*")
+_NEXT_SECTION = re.compile(r"[.!?].*(?=\n+#+ )|\n[^#\n].*(?=\n+#+ )")
 _LABEL = re.compile(rf"[^\n:|]{{1,{_MAX_LABEL}}}(?=: |:\n| \||\n|$)")
 
 
@@ -39,7 +40,13 @@ class Snippets:
             start = self._best_start(text, tokens, offsets.astype(np.int64), places, record)
         opening = _OPENING_MARKS.match(text, start)
         start = opening.end() if opening else start
-        return shorten(" ".join(text[start : start + 3 * SNIPPET_LENGTH].split()), SNIPPET_LENGTH)
+        # A section that holds no term of the query is about something else.
+        matches = [
+            offsets[found][offsets[found] < start + _REACH].max(initial=start) for found in places.values()
+        ]
+        section_end = _NEXT_SECTION.search(text, int(max(matches, default=start)), start + SNIPPET_LENGTH)
+        end = section_end.end() if section_end else start + 3 * SNIPPET_LENGTH
+        return shorten(" ".join(text[start:end].split()), SNIPPET_LENGTH)
 
     def _weights(self, record: int, places: dict[int, Array], length: int) -> dict[int, int]:
         """Bits of surprise, in the corpus and on the page. The title's terms are true of every passage."""

@@ -176,7 +176,8 @@ def thing_page(thing: Thing, facts: dict[str, Facts]) -> Document:
     blocks = {
         "City": [f"{thing.label} is the capital of {places}.", *first.prose("Government", "Capital")[1:]],
         "Peak": [
-            f"{thing.label} is the highest point of {places}. It reaches {facts[first.code].peak_metres or 0:,} m."
+            f"{thing.label} is the highest point of {places}. "
+            f"It reaches {facts[first.code].peak_metres or 0:,} m."
         ],
         "Currency": [f"{thing.label} ({thing.key.upper()}): the currency of {places}."],
         "Language": [f"{thing.label} is a main language of {places}."],

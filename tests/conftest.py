@@ -1,0 +1,73 @@
+import os
+import socket
+from importlib.util import find_spec
+
+import pytest
+from hypothesis import HealthCheck, settings
+from shared_data import DATA
+
+from helpers import write_harbour
+from stillweb.simulator import Web, build
+
+settings.register_profile(
+    "stillweb",
+    derandomize=True,
+    deadline=None,
+    max_examples=60,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("stillweb")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("models") and find_spec("torch") is None:
+        pytest.skip("needs the 'models' extra")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STILLWEB_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("STILLWEB_QUIET", "1")
+        patch.delenv("OPENAI_API_KEY", raising=False)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def loopback_only(request, monkeypatch):
+    """Every connection starts with a look-up. Only the tests that download a model may leave the machine."""
+    if request.node.get_closest_marker("models"):
+        return
+    look_up = socket.getaddrinfo
+
+    def guarded(host, *arguments, **options):
+        if host not in ("127.0.0.1", "localhost", "::1", None):
+            pytest.fail(f"The test tried to reach {host}")
+        return look_up(host, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", guarded)
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not DATA.is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("no data sets: set STILLWEB_TEST_DATA")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def harbour_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("harbour")
+    build(write_harbour(folder / "sources"), folder / "snapshot", image_encoder="none")
+    return folder / "snapshot"
+
+
+@pytest.fixture(scope="session")
+def harbour(harbour_folder):
+    return Web.open(harbour_folder, image_ranker="basic")
+
+
+@pytest.fixture(scope="session")
+def atlas():
+    return Web.open("atlas", image_ranker="basic")

@@ -1,0 +1,170 @@
+"""Small invented worlds, and ways to run Stillweb in another process."""
+
+import io
+import json
+import os
+import random
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from dataclasses import asdict
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+from PIL import Image
+
+from stillweb.corpus.canonical import digest
+from stillweb.simulator import Web, build
+
+TESTS = Path(__file__).parent
+SITE = "https://harbour.test/"
+WIKI = "https://wiki.test/"
+COLOURS = {"red": (200, 30, 30), "green": (20, 150, 60), "blue": (30, 60, 190), "yellow": (240, 210, 40)}
+BOATS = {"Petrel": "red", "Heron": "green", "Tern": "blue", "Skua": "yellow"}
+QUERIES = (
+    "SELECT * { ?s ?p ?o } LIMIT 5",
+    "SELECT ?p (SAMPLE(?o) AS ?any) (GROUP_CONCAT(STR(?s)) AS ?all) { ?s ?p ?o } GROUP BY ?p",
+    "SELECT ?boat ?name { { SELECT ?boat { ?boat a ?kind } LIMIT 2 } ?boat rdfs:label ?name }",
+    "SELECT * { ?boat <https://kg.test/refit> ?refit . ?refit <https://kg.test/year> ?year }",
+    "SELECT * { ?boat <https://kg.test/refit> [ <https://kg.test/year> ?year ] } ORDER BY ?year LIMIT 3",
+    "SELECT DISTINCT ?o { ?s ?p ?o MINUS { ?s <https://kg.test/length> 12 } } OFFSET 3 LIMIT 4",
+    "CONSTRUCT { ?port <https://kg.test/home> ?boat } { ?boat <https://kg.test/port> ?port }",
+    "DESCRIBE <https://kg.test/Petrel>",
+)
+
+
+def pennant(colour, size=(48, 32)):
+    picture = Image.new("RGB", size, COLOURS[colour])
+    width, height = size
+    left = list(COLOURS).index(colour) * width // 5
+    picture.paste("white", (left, height // 4, left + width // 4, 3 * height // 4))
+    return picture
+
+
+def encoded(picture, format_name="PNG", **options):
+    file = io.BytesIO()
+    picture.save(file, format_name, **options)
+    return file.getvalue()
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def write_rows(path, rows):
+    return write(path, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
+
+
+def web_of(folder, rows=(), files=None, **options):
+    """A model-free web of JSON rows (or plain texts) and files."""
+    rows = [{"id": str(n), "text": row} if isinstance(row, str) else row for n, row in enumerate(rows)]
+    write_rows(folder / "sources/rows.jsonl", rows)
+    for name, content in (files or {}).items():
+        write(folder / "sources" / name, content)
+    report = build(folder / "sources", folder / "snapshot", image_encoder="none", **options)
+    assert report.skipped == ()
+    return Web.open(folder / "snapshot", image_ranker="basic")
+
+
+def write_harbour(folder, seed=0):
+    """A site with pictures, a wiki and a graph. The seed shuffles every order that must not matter."""
+    shuffled = lambda items: random.Random(seed).sample(items, len(items))  # noqa: E731
+    statements = [':Orvik a :Port ; rdfs:label "Orvik" ; skos:altLabel "Port of Ørvik" .']
+    for number, (name, colour) in shuffled(list(enumerate(BOATS.items()))):
+        # BMP has no compression, so its bytes are the same everywhere.
+        write(folder / f"site/pictures/{number}.bmp", encoded(pennant(colour), "BMP"))
+        write(
+            folder / f"site/{name.lower()}.html",
+            f'<html lang="en"><title>{name}</title><body><nav><a href="index.html">Home</a></nav>'
+            f"<p>The {name} is a ferry of {12 + number} metres that sails from Orvik.</p><figure>"
+            f'<img src="pictures/{number}.bmp"><figcaption>Pennant of the {name}</figcaption></figure>',
+        )
+        statements += [
+            f':{name} a :Ferry ; rdfs:label "{name}"@en ; :length {12 + number} ; :port :Orvik .',
+            f":{name} foaf:isPrimaryTopicOf <{SITE}{name.lower()}.html> .",
+            f":{name} :pennant <{SITE}pictures/{number}.bmp> .",
+            f":{name} :refit [ :year 1990 ], [ :year {2000 + number} ] .",
+        ]
+    write(
+        folder / "site/index.html",
+        "<title>Harbour</title><p>Four ferries.</p><a href='petrel.html'>Petrel</a>",
+    )
+    prefixes = {
+        "": "https://kg.test/",
+        "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
+        "skos": "http://www.w3.org/2004/02/skos/core#",
+        "foaf": "http://xmlns.com/foaf/0.1/",
+    }
+    header = "".join(f"@prefix {name}: <{iri}> .\n" for name, iri in prefixes.items())
+    write(folder / "facts.ttl", header + "\n".join(shuffled(statements)))
+    rows = [{"id": f"buoy-{n}", "text": f"buoy marker{n}"} for n in range(30)]
+    rows += [
+        {"id": "orvik", "title": "Orvik", "text": "Orvik is a port. Its lighthouse is called Long Anna."},
+        {"id": "seoul", "title": "서울", "text": "서울은 항구가 아니다", "language": "ko"},
+    ]
+    write_rows(folder / "wiki.jsonl", shuffled(rows))
+    sources = [("site", SITE), ("wiki.jsonl", WIKI), ("facts.ttl", SITE)]
+    recipe = (f'[[sources]]\npath = "{path}"\nbase_url = "{url}"\nlicence = "MIT"\n' for path, url in sources)
+    return write(folder / "recipe.toml", "".join(shuffled(list(recipe))))
+
+
+def every_tool_digest(web, rankers=("bm25",)):
+    """One hash of what each tool gives on the harbour world."""
+    crop = web.crop(SITE + "pictures/1.bmp", (100, 100, 700, 900), "thousandths")
+    texts = ("buoy", "ferry metres -Tern", '"Long Anna" site:wiki.test', "서울", "the")
+    results = [
+        *(web.search(text, 5, ranker=ranker) for text in texts for ranker in rankers),
+        *(web.search_images(text) for text in ("pennant of the Heron", "a red flag", "green " * 500)),
+        *(web.reverse_search(image) for image in (crop, pennant("blue", (90, 70)))),
+        [web.read(SITE + "petrel.html"), web.read(WIKI + "orvik")],
+        web.graph.find("orvik"),
+        web.graph.facts("Petrel"),
+        *web.graph.paths("Petrel", "Skua"),
+    ]
+    rows = [[list(row.items()) for row in web.graph.sparql(query)] for query in QUERIES]
+    assert all(rows) and sum(not each for each in results) <= 2, "a digest of nothing proves nothing"
+    return digest(
+        [crop, web.image(crop).tobytes().hex(), rows, [list(map(asdict, each)) for each in results]]
+    )[:16]
+
+
+def environment(**changes):
+    return (
+        os.environ | {"PYTHONPATH": str(TESTS), "PYTHONUTF8": "1"} | {k: str(v) for k, v in changes.items()}
+    )
+
+
+def python(code, *arguments, **changes):
+    """The standard output of a new Python process, with these environment variables."""
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    done = subprocess.run(command, env=environment(**changes), capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+@contextmanager
+def chat_server(respond):
+    """A loopback endpoint. `respond(prompt, body, headers)` gives a reply, or (status, text)."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            reply = respond(body["messages"][0]["content"][-1]["text"], body, self.headers)
+            if isinstance(reply, str):
+                reply = 200, json.dumps({"choices": [{"message": {"content": reply}}]})
+            self.send_response(reply[0])
+            self.end_headers()
+            self.wfile.write(reply[1].encode())
+
+        def log_message(self, *details):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/v1"
+        finally:
+            server.shutdown()

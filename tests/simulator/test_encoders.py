@@ -1,0 +1,152 @@
+import json
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from helpers import SITE, pennant, write, write_harbour
+from stillweb.corpus import StillwebError
+from stillweb.corpus.cache import WorkCache
+from stillweb.corpus.hidden import question_pictures
+from stillweb.simulator import Web, build
+from stillweb.simulator.encoders.base import EncoderSpec, content_hash
+from stillweb.simulator.encoders.caching import encode_all
+from stillweb.simulator.encoders.lazy import MINILM, SIGLIP2, LazyEncoder
+from stillweb.simulator.snapshot import locate
+from stillweb.simulator.verification import verify
+from stillweb.simulator.worlds import StoredVectors
+
+
+def test_an_interrupted_encoding_is_not_repeated():
+    class Counting:
+        spec, seen = EncoderSpec.of("counting", "r1", 2), ()
+
+        def encode(self, inputs, role):
+            self.seen += tuple(inputs)
+            return np.array([[len(text), 1] for text in inputs], np.int8)
+
+    encoder, texts = Counting(), ["a", "bb", "ccc", "bb", "eeeee"]
+    with closing(WorkCache()) as work:
+        next(encode_all(encoder, texts, "document", "exact", work, 2))
+    with closing(WorkCache()) as work:
+        assert [vector[0] for vector in encode_all(encoder, texts, "document", "exact", work, 3)] == [
+            1,
+            2,
+            3,
+            2,
+            5,
+        ]
+        assert encoder.seen == ("a", "bb", "ccc", "eeeee")
+        next(encode_all(encoder, texts, "document", "fast", work, 1))
+        assert encoder.seen[-1] == "a", "precisions do not share vectors"
+
+
+def float_types_used(encoder, inputs):
+    import torch
+    from torch.utils._python_dispatch import TorchDispatchMode
+    from torch.utils._pytree import tree_leaves
+
+    seen = set()
+
+    class Watching(TorchDispatchMode):
+        def __torch_dispatch__(self, function, types, arguments=(), options=None):
+            result = function(*arguments, **(options or {}))
+            seen.update(
+                str(each.dtype)
+                for each in tree_leaves(result)
+                if torch.is_tensor(each) and each.is_floating_point()
+            )
+            return result
+
+    encoder.encode(["load the model"], "query")
+    with Watching():
+        for role, items in inputs.items():
+            encoder.encode(items, role)
+    return seen
+
+
+@pytest.fixture(scope="module")
+def siglip():
+    return LazyEncoder(SIGLIP2, "image")
+
+
+@pytest.mark.models
+def test_no_tensor_is_narrower_than_float64(siglip):
+    assert float_types_used(siglip, {"image": [pennant("red")], "query": ["a"]}) == {"torch.float64"}
+    minilm = LazyEncoder(MINILM, "text")
+    assert float_types_used(
+        minilm, {"document": ["short", "a longer text, so that the first is padded"]}
+    ) == {"torch.float64"}
+
+
+@pytest.mark.models
+def test_vectors_agree_with_the_models_own_processor(siglip):
+    import torch
+    from transformers import AutoProcessor
+
+    from stillweb.simulator.hub import fetch
+
+    picture, text = pennant("blue", (300, 200)), "a blue flag"
+    ours = siglip.encode([picture], "image")[0], siglip.encode([text.title()], "query")[0]
+    processor = AutoProcessor.from_pretrained(fetch(SIGLIP2.name, SIGLIP2.revision)[0])
+    inputs = processor(
+        text=[text], images=[picture], padding="max_length", max_length=64, return_tensors="pt"
+    )
+    with torch.inference_mode():
+        theirs = siglip._network.model(**inputs.to(torch.float64).to(siglip._network.model.device))
+    for vector, reference in zip(ours, (theirs.image_embeds, theirs.text_embeds), strict=True):
+        assert np.abs(vector - reference[0].cpu().numpy() * SIGLIP2.scale).max() < 1
+
+
+@pytest.mark.models
+def test_the_atlas_vectors_are_the_real_models(atlas, siglip):
+    stored = StoredVectors().vectors
+    for name in ("Peru", "Nepal", "Japan"):
+        flag = atlas.image(atlas.graph.entity(name).images[0])
+        assert (siglip.encode([flag], "image")[0] == stored[content_hash(flag)]).all()
+
+
+@pytest.mark.models
+def test_siglip_finds_flags_by_words_by_another_drawing_and_from_a_crop(atlas, siglip):
+    web = Web.open("atlas")._with_encoders(lambda _: siglip)
+    (drawing,) = question_pictures(locate("atlas"), web.graph.entity("Brazil").id)
+    leaf = web.search_images("a red maple leaf")[0]
+    assert (
+        leaf.title
+        == web.reverse_search(web.crop(leaf.image, (250, 0, 750, 1000), "thousandths"))[0].title
+        == "Flag of Canada"
+    )
+    assert web.reverse_search(drawing)[0].title == "Flag of Brazil"
+
+
+def save_tiny_open_clip(folder, seed):
+    import open_clip
+    import torch
+    from safetensors.torch import save_file
+
+    config = {
+        "embed_dim": 32,
+        "vision_cfg": {"image_size": 32, "layers": 2, "width": 64, "patch_size": 8},
+        "text_cfg": {"context_length": 16, "vocab_size": 49408, "width": 32, "heads": 2, "layers": 2},
+    }
+    write(folder / "open_clip_config.json", json.dumps({"model_cfg": config}))
+    torch.manual_seed(seed)
+    save_file(open_clip.CLIP(**config).state_dict(), folder / "open_clip_model.safetensors")
+    return f"open_clip:local-dir:{folder}"
+
+
+@pytest.mark.models
+def test_open_clip_at_tiny_size(tmp_path):
+    name, recipe = save_tiny_open_clip(tmp_path / "model", seed=0), write_harbour(tmp_path / "in")
+    build(recipe, tmp_path / "out", image_encoder=name, precision="fast")
+    web = Web.open(tmp_path / "out")
+    assert web.reverse_search(pennant("blue"))[0].image_url == SITE + "pictures/2.bmp"
+    assert web.search_images("word " * 500) == Web.open(tmp_path / "out").search_images("word " * 500)
+    assert verify(tmp_path / "out").ok
+    inputs = {"image": [pennant("red")], "query": ["a"]}
+    assert float_types_used(LazyEncoder.named(name, "image", "exact"), inputs) == {"torch.float64"}
+    save_tiny_open_clip(tmp_path / "model", seed=1)
+    with pytest.raises(StillwebError, match="not those that the snapshot was built with"):
+        Web.open(tmp_path / "out").reverse_search(pennant("blue"))
+    with pytest.raises(StillwebError, match="Name the weights"):
+        build(recipe, tmp_path / "out", image_encoder="open_clip:ViT-B-32")
