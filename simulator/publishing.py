@@ -1,5 +1,6 @@
 """Put a finished snapshot in place, so that a kill at any point leaves the old one or none."""
 
+import gc
 import os
 import shutil
 from collections.abc import Iterator
@@ -38,6 +39,7 @@ def drafting(out: Path) -> Iterator[tuple[Path, Path]]:
         draft = workshop / "snapshot"
         draft.mkdir(parents=True)
         yield draft, workshop
+        gc.collect()  # Windows cannot rename a folder while one of its files is mapped.
         for path in stored_files(draft).values():
             with path.open("rb+") as file:
                 os.fsync(file.fileno())

@@ -60,6 +60,13 @@ def load_recipe(given: PathLike | Sequence[PathLike], overrides: dict[str, Any])
         if len(paths) > 1:
             raise StillwebError("Give one recipe or a list of sources, not both. A recipe lists its sources.")
         where, folder, fields = str(paths[0]), paths[0].parent, _read_toml(paths[0])
+        for key in ("image_encoder", "text_encoder"):
+            if (
+                isinstance(name := fields.get(key), str)
+                and name not in ("", "none")
+                and (folder / name).is_dir()
+            ):
+                fields[key] = str(folder / name)
     try:
         recipe = Recipe.model_validate(fields | {k: v for k, v in overrides.items() if v is not None})
     except ValidationError as error:

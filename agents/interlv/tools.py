@@ -23,7 +23,7 @@ Position = Annotated[int, Field(ge=0, le=10**9)]
 Box = Annotated[list[int | float], Field(min_length=4, max_length=4)]
 
 # The released tools take these. A frozen web has one locale, and no browser window.
-_IGNORED = frozenset(("country locale location hl gl viewport_width viewport_height timeout_ms".split()))
+_IGNORED = frozenset("country locale location hl gl viewport_width viewport_height timeout_ms".split())
 # Other names that the released tools have for their picture.
 _PICTURE_ARGUMENTS = ("image_url", "local_path")
 

@@ -58,10 +58,10 @@ def _document(line: str, base_url: str) -> Document:
     if not title and not text:
         raise StillwebError(f"no title and no text (looked for: {', '.join(_TEXT_FIELDS)})")
     row_id, given_url = text_field(row, "_id", "id"), text_field(row, "url")
-    if given_url:
-        url = _absolute(given_url, base_url)
-    else:
+    if not given_url:
         url = url_below(base_url, row_id or digest([title, text])[:16])
+    elif not (url := normalise_url(given_url, base_url) or ""):
+        raise StillwebError(f"{given_url[:80]!r} is not an http or https URL")
     published, captured = _moment(row, "published", "date"), _moment(row, "captured")
     return Document(
         id=row_id or url,
@@ -70,33 +70,21 @@ def _document(line: str, base_url: str) -> Document:
         text=text,
         original=line.encode(),
         media_type="application/json",
-        links=tuple(
-            Link(_absolute(text_field(link, "url"), url), one_line(text_field(link, "text")))
-            for link in _url_objects(row, "links")
-        ),
-        images=tuple(
-            ImageReference(
-                (_absolute(text_field(image, "url"), url),), one_line(text_field(image, "caption"))
-            )
-            for image in _url_objects(row, "images")
-        ),
+        links=tuple(Link(*link) for link in _references(row, "links", "text", url)),
+        images=tuple(ImageReference((at,), text) for at, text in _references(row, "images", "caption", url)),
         language=primary_language(text_field(row, "language", "lang")),
         published=published.date().isoformat() if published else None,
         captured=captured.astimezone(UTC).isoformat()[:19] + "Z" if captured else None,
     )
 
 
-def _absolute(url: str, base: str) -> str:
-    absolute = normalise_url(url, base) if url else None
-    if absolute is None:
-        raise StillwebError(f"{url[:80]!r} is not an http or https URL")
-    return absolute
-
-
-def _url_objects(row: dict[str, Any], name: str) -> list[dict[str, Any]]:
+def _references(row: dict[str, Any], name: str, label: str, base: str) -> Iterator[tuple[str, str]]:
+    """(URL, label) from a list of URLs or objects. As in HTML, what is not on the web is left out."""
     values = row.get(name) or []
-    listed = values if isinstance(values, list) else [values]
-    return [value if isinstance(value, dict) else {"url": value} for value in listed]
+    for value in values if isinstance(values, list) else [values]:
+        fields = value if isinstance(value, dict) else {"url": value}
+        if (given := text_field(fields, "url")) and (url := normalise_url(given, base)):
+            yield url, one_line(text_field(fields, label))
 
 
 def _moment(row: dict[str, Any], *names: str) -> datetime | None:

@@ -10,10 +10,8 @@ from ..errors import StillwebError
 from ..words import clean_text, one_line
 
 _BLOCKS = frozenset(
-    (
-        "address article aside blockquote br caption dd details div dl dt figcaption figure footer form "
-        "h1 h2 h3 h4 h5 h6 header hr li main nav ol p pre section summary table td th tr ul".split()
-    )
+    "address article aside blockquote br caption dd details div dl dt figcaption figure footer form "
+    "h1 h2 h3 h4 h5 h6 header hr li main nav ol p pre section summary table td th tr ul".split()
 )
 _EXTRACTED_BLOCKS = frozenset(("cell", "div", "head", "item", "lb", "list", "p", "quote", "row", "table"))
 _NOT_CONTENT = (

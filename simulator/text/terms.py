@@ -10,11 +10,9 @@ import Stemmer
 from ...corpus.words import WORD, WORD_CHARACTER, fold
 
 STOP_WORDS = frozenset(
-    (
-        "a an and are as at be but by did do does for from had has have how if in into is it its of on "
-        "or such that the their then there these they this to was were what when where which who whose "
-        "will with".split()
-    )
+    "a an and are as at be but by did do does for from had has have how if in into is it its of on "
+    "or such that the their then there these they this to was were what when where which who whose "
+    "will with".split()
 )
 _MAX_TERM = 64
 # Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.

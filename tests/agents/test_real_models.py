@@ -26,7 +26,12 @@ def smolvlm():
 
 def test_the_laptop_vlm_sees_and_keeps_to_a_pattern(smolvlm):
     model, red = Model(smolvlm, Tape()), Image.new("RGB", (64, 64), "red")
-    assert model.ask("What colour is this?", [red], choices=["Green", "Red", "Blue (dark)"]) == "Red"
+    assert (
+        model.ask(
+            "What colour is this? Answer with one word.", [red], choices=["Green", "Red", "Blue (dark)"]
+        )
+        == "Red"
+    )
     assert re.fullmatch(
         "[0-9]{3}é", model.ask("<image> <end_of_utterance> Say hello.", [red], pattern="[0-9]{3}é")
     )

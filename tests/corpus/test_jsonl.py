@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from helpers import web_of, write
+from helpers import encoded, pennant, web_of, write
 from stillweb.simulator import Web, build
 
 ROWS = '{"_id": 7, "title": "Café", "text": "one\\ntwo", "date": "2020-01-02"}\n{"_id": 8, "text": "three"}\n'
@@ -75,3 +75,15 @@ def test_original_bytes_are_kept(tmp_path):
 def test_the_interlv_records_build(data, tmp_path):
     assert build(data / "interlv-kgdb/interlv_search_kgdb.jsonl.gz", tmp_path / "out").pages == 14_943
     assert Web.open(tmp_path / "out").search("Gold Cobra album")[0].id == "Q1000001"
+
+
+def test_a_row_names_its_links_and_pictures(tmp_path):
+    row = {
+        "id": "a",
+        "text": "x",
+        "links": ["b", "mailto:c@d.test"],
+        "images": [{"url": "p.png", "caption": "Red"}],
+    }
+    web = web_of(tmp_path, [row], {"p.png": encoded(pennant("red"))})
+    assert [link.url for link in web.read("stillweb.test/a").links] == ["https://stillweb.test/b"]
+    assert web.search_images("red")[0].page_url == "https://stillweb.test/a"
