@@ -1,6 +1,6 @@
 """Reverse-image search with SigLIP 2. Stop it at any time: a rerun reuses every vector of the builds.
 
-python benchmarks/reverse_search.py [views] [crops]
+python benchmarks/reverse_search.py [views] [crops] [flags]
 """
 
 import csv
@@ -9,8 +9,10 @@ import sys
 
 from shared_data import DATA, share, workspace
 
+from stillweb.corpus.hidden import question_pictures, visual_facts
 from stillweb.corpus.progress import progress
 from stillweb.simulator import Web, build
+from stillweb.simulator.snapshot import locate
 
 
 def views():
@@ -49,6 +51,18 @@ def crops():
         print(f"crops among {report.images} pictures, regions {regions}, top 1:", share(outcomes), flush=True)
 
 
+def flags():
+    """Does a country's name, or the other drawing of its flag, find the flag in the atlas?"""
+    web, folder = Web.open("atlas"), locate("atlas")
+    on_web = {fact.entity: fact.image for fact in visual_facts(folder)}
+    by_name, by_drawing = [], []
+    for entity, flag in progress(on_web.items(), "Searching"):
+        by_name.append(web.search_images(f"flag of {web.graph.entity(entity).label}", k=1)[0].image == flag)
+        by_drawing.append(web.reverse_search(question_pictures(folder, entity)[0], k=1)[0].image == flag)
+    print("flags by name, top 1:", share(by_name))
+    print("flags by the other drawing, top 1:", share(by_drawing))
+
+
 if __name__ == "__main__":
-    for benchmark in sys.argv[1:] or ["views", "crops"]:
-        {"views": views, "crops": crops}[benchmark]()
+    for benchmark in sys.argv[1:] or ["views", "crops", "flags"]:
+        {"views": views, "crops": crops, "flags": flags}[benchmark]()

@@ -16,7 +16,7 @@ from .names import Names
 from .terms import OWN_PAGES, TYPE, node_key, value_of
 from .triples import Triples
 
-MAX_WORK = 500_000
+MAX_WORK = 200_000
 _MAX_NAME_MATCHES = 5000
 
 

@@ -23,6 +23,7 @@ from .encoders.base import Encoder
 from .encoders.caching import encode_all
 from .encoders.lazy import LazyEncoder
 from .images.basic import colour_and_layout
+from .images.centring import write_centring
 from .images.indexing import write_caption_index, write_picture_vectors
 from .manifest import FORMAT_VERSION, RESULTS_VERSION, Manifest
 from .probes import make_probes
@@ -31,7 +32,7 @@ from .recipe import Settings
 from .text.duplicates import duplicate_groups
 from .text.index import Tokens, write_text_index
 from .text.rankers import passages
-from .vectors import write_vectors
+from .vectors import PictureVectors, write_vectors
 
 _LIBRARIES = ("stillweb", "numpy", "pillow", "PyStemmer", "rdflib", *EXTRACTION_LIBRARIES)
 _MODEL_LIBRARIES = ("torch", "transformers", "open_clip_torch", "sentence-transformers")
@@ -83,6 +84,10 @@ def assemble(
     encoders = _write_model_vectors(folder / "vectors", corpus, settings, materials.work, image_encoder)
     write_entities(folder / "graph", corpus)
     _write_indexes(folder, corpus, settings)
+    if "image" in encoders:
+        write_centring(
+            folder / "index/centring", PictureVectors.open(folder / "vectors/image", len(corpus.pictures))
+        )
     files = progress(stored_files(folder).items(), "Hashing")
     manifest = Manifest(
         format=FORMAT_VERSION,

@@ -2,25 +2,16 @@
 
 import os
 from pathlib import Path
-from typing import NamedTuple
 
 from ..corpus.errors import StillwebError
 from ..corpus.store import Corpus
 from ..corpus.tables import read_array
 from ..kg import Graph
 from ..snapshots import BUILT_IN_WORLDS
+from .images.centring import CentredVectors
 from .manifest import MANIFEST, Manifest
 from .text.index import TextIndex
-from .vectors import VectorIndex
-
-
-class PictureVectors(NamedTuple):
-    whole: VectorIndex
-    regions: VectorIndex
-
-    @classmethod
-    def open(cls, folder: Path, count: int) -> "PictureVectors":
-        return cls(VectorIndex(folder / "whole", count), VectorIndex(folder / "regions", count))
+from .vectors import PictureVectors, VectorIndex
 
 
 def is_built_in(name: str | os.PathLike[str]) -> bool:
@@ -65,7 +56,8 @@ class Snapshot:
         pages, pictures = len(self.corpus.pages), len(self.corpus.pictures)
         self.basic_vectors = PictureVectors.open(folder / "index/basic", pictures)
         encoders = self.manifest.encoders
-        self.image_vectors = (
-            PictureVectors.open(folder / "vectors/image", pictures) if "image" in encoders else None
-        )
+        self.image_vectors = None
+        if "image" in encoders:
+            plain = PictureVectors.open(folder / "vectors/image", pictures)
+            self.image_vectors = CentredVectors(folder / "index/centring", plain)
         self.text_vectors = VectorIndex(folder / "vectors/text", pages) if "text" in encoders else None

@@ -7,6 +7,7 @@ additions, which differs between CPUs and thread counts, cannot change a score.
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,18 +33,30 @@ class VectorIndex:
         self.vectors = values.reshape(len(self.owners), len(values) // max(len(self.owners), 1))
         self._record_count = record_count
 
+    def products(self, query: Array) -> Array:
+        return _compare(self.vectors, query, distance=False)
+
     def similarity(self, query: Array) -> Array:
         """For each record, its highest dot product, or 0 if none is positive."""
-        return self._best_by_record(_compare(self.vectors, query, distance=False))
+        return self.best_by_record(self.products(query))
 
     def closeness(self, query: Array, ceiling: int) -> Array:
         """For each record, `ceiling` less its least squared distance."""
-        return self._best_by_record(ceiling - _compare(self.vectors, query, distance=True))
+        return self.best_by_record(ceiling - _compare(self.vectors, query, distance=True))
 
-    def _best_by_record(self, scores: Array) -> Array:
+    def best_by_record(self, scores: Array) -> Array:
         best = np.zeros(self._record_count, np.int64)
         np.maximum.at(best, self.owners, scores)
         return best
+
+
+class PictureVectors(NamedTuple):
+    whole: VectorIndex
+    regions: VectorIndex
+
+    @classmethod
+    def open(cls, folder: Path, count: int) -> "PictureVectors":
+        return cls(VectorIndex(folder / "whole", count), VectorIndex(folder / "regions", count))
 
 
 def _compare(vectors: Array, query: Array, distance: bool) -> Array:

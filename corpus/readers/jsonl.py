@@ -25,7 +25,9 @@ def parse_row(line: str) -> dict[str, Any]:
     try:
         row = json.loads(line)
     except ValueError as error:
-        raise StillwebError(f"not valid JSON ({getattr(error, 'msg', error)})") from error
+        raise StillwebError(
+            f"not valid JSON ({getattr(error, 'msg', error)}); each line must hold one object"
+        ) from error
     except RecursionError:
         raise StillwebError("the JSON is nested too deeply") from None
     if not isinstance(row, dict):

@@ -11,9 +11,10 @@ from ...corpus.words import shorten
 from ..encoders.base import Encoder
 from ..hits import ImageHit
 from ..order import Scored, page_of_results
-from ..snapshot import PictureVectors, Snapshot
+from ..snapshot import Snapshot
 from ..text.query import Query
 from .basic import CEILING, colour_and_layout
+from .centring import CentredVectors
 
 IMAGE_RANKERS = ("model", "basic")
 _TITLE_LENGTH = 200
@@ -41,18 +42,18 @@ class BasicRanker:
 
 
 class ModelRanker:
-    def __init__(self, vectors: PictureVectors, groups: Array, encoder: Encoder) -> None:
+    def __init__(self, vectors: CentredVectors, groups: Array, encoder: Encoder) -> None:
         self._vectors = vectors
         self._groups = groups
         self._encoder = encoder
 
     def by_text(self, query: Query) -> Array:
         vector = self._encoder.encode([query.text], "query")[0]
-        return np.asarray(self._vectors.whole.similarity(vector)[self._groups])
+        return np.asarray(self._vectors.plain.whole.similarity(vector)[self._groups])
 
     def by_picture(self, picture: Image.Image) -> Array:
         vector = self._encoder.encode([picture], "image")[0]
-        return np.asarray(np.max([index.similarity(vector) for index in self._vectors], axis=0)[self._groups])
+        return np.asarray(self._vectors.similarity(vector)[self._groups])
 
 
 def allowed_pictures(snapshot: Snapshot, query: Query) -> Array:

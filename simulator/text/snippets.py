@@ -22,7 +22,7 @@ _LONG_LEAD, _LEAD = 180, 100
 _MAX_TERMS, _MAX_MATCHES_A_TERM, _MAX_LABEL = 32, 300, 60
 _SENTENCE_START = re.compile(r"\n[\n #>|-]*|(?<=[^A-Z][.!?]) +(?![a-z0-9])|[。！？]")
 _OPENING_MARKS = re.compile(r"(?:#+ |[>|-] |[ \n])*")
-_NEXT_SECTION = re.compile(r"[.!?].*(?=\n+#+ )|\n[^#\n].*(?=\n+#+ )")
+_LAST_LINE_OF_SECTION = re.compile(r"^[^#\n].*(?=\n+#+ )", re.MULTILINE)
 _LABEL = re.compile(rf"[^\n:|]{{1,{_MAX_LABEL}}}(?=: |:\n| \||\n|$)")
 
 
@@ -44,7 +44,8 @@ class Snippets:
         matches = [
             offsets[found][offsets[found] < start + _REACH].max(initial=start) for found in places.values()
         ]
-        section_end = _NEXT_SECTION.search(text, int(max(matches, default=start)), start + SNIPPET_LENGTH)
+        last_line = text.rfind("\n", 0, max(matches, default=start)) + 1
+        section_end = _LAST_LINE_OF_SECTION.search(text, last_line, start + SNIPPET_LENGTH)
         end = section_end.end() if section_end else start + 3 * SNIPPET_LENGTH
         return shorten(" ".join(text[start:end].split()), SNIPPET_LENGTH)
 

@@ -15,6 +15,7 @@ ROWS = '{"_id": 7, "title": "Café", "text": "one\\ntwo", "date": "2020-01-02"}\
         gzip.compress(ROWS.encode()),
         ROWS.encode("utf-8-sig"),
         ROWS.encode("utf-16"),
+        ROWS.replace("three", "\\u001b[32mthree\\u001b[0m").encode(),
         ROWS.replace("\n", "\r\n\r\n").replace("\\n", "\\r\\n").encode(),
         ROWS.replace("title", "Title")
         .replace("é", "e\u0301")
@@ -22,7 +23,7 @@ ROWS = '{"_id": 7, "title": "Café", "text": "one\\ntwo", "date": "2020-01-02"}\
         .strip()
         .encode(),
     ],
-    ids=["gzip", "bom", "utf-16", "crlf", "spelling"],
+    ids=["gzip", "bom", "utf-16", "colours", "crlf", "spelling"],
 )
 def test_a_file_as_people_save_it_gives_the_same_snapshot(tmp_path, saved):
     clean = build(write(tmp_path / "a.jsonl", ROWS), tmp_path / "clean")

@@ -9,6 +9,7 @@ from helpers import SITE, encoded, pennant, python, web_of, write
 from stillweb.agents import scripted_model
 from stillweb.corpus import NotFound, StillwebError
 from stillweb.simulator import Web, vectors
+from stillweb.simulator.images.centring import IDENTICAL, CentredVectors, write_centring
 
 HERON = SITE + "pictures/1.bmp"
 
@@ -150,3 +151,18 @@ def test_float_sums_equal_integer_arithmetic(use_faiss, rows):
         assert (
             vectors._compare(rows, rows[0], distance=True) == np.square(exact - exact[0]).sum(axis=1)
         ).all()
+
+
+@pytest.mark.parametrize("count", [1, 40])
+def test_centred_scores_equal_a_cosine_in_floats(tmp_path, count):
+    rows = np.random.default_rng(0).integers(-20, 40, (2 * count + 1, 64)).astype(np.int8)
+    query, whole, regions = rows[0], rows[1 : count + 1], rows[count + 1 :]
+    for part, stored in (("whole", whole), ("regions", regions)):
+        vectors.write_vectors(tmp_path / part, range(count), stored)
+    plain = vectors.PictureVectors.open(tmp_path, count)
+    write_centring(tmp_path, plain)
+    index, centre = CentredVectors(tmp_path, plain), np.round(whole.astype(float).sum(axis=0) / (count + 10))
+    unit = (rows - centre) / np.linalg.norm(rows - centre, axis=1, keepdims=True)
+    expected = (1 + (unit[1:] @ unit[0]).reshape(2, count).max(axis=0)) / 2
+    assert index.similarity(query) / IDENTICAL == pytest.approx(expected, abs=1e-4)
+    assert index.similarity(whole[-1])[-1] == IDENTICAL

@@ -28,7 +28,7 @@ def test_the_id_and_results_are_pinned(atlas):
         "São Tomé capital",
     )
     results = [[vars(hit) for hit in atlas.search(query)] for query in queries]
-    assert (atlas.id, digest(results)[:16]) == (EXPECTED_ID, "c1ac78e26df83d7a")
+    assert (atlas.id, digest(results)[:16]) == (EXPECTED_ID, "32c044ad0e7edaff")
 
 
 def test_the_packages_that_shape_it_are_pinned():
