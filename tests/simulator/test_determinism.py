@@ -17,7 +17,7 @@ print(web.id, helpers.every_tool_digest(web, ("bm25", "dense", "hybrid") if with
 assert with_models or "torch" not in sys.modules
 """
 MODEL_FREE = "864b2cb0965599607fe9ea385cc3eb27 ef14ac2a1f9a7adf"
-REAL_MODELS = "PIN2"
+REAL_MODELS = "7305b02e61402e2fda98944d59ee7a41 d59c3ce031aff4c4"
 
 
 def build_and_ask(folder, seed, threads, batch_size, with_models, **more):

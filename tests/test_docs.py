@@ -1,0 +1,54 @@
+import doctest
+import re
+import sys
+
+from helpers import TESTS, chat_server, write
+
+from stillweb.evaluation import RunSettings, run
+from stillweb.simulator import build
+
+ROOT = TESTS.parent
+
+
+def block(page, language):
+    return re.search(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)[1]
+
+
+def test_the_readme_example():
+    example = doctest.DocTestParser().get_doctest(block("README.md", "pycon"), {}, "README", None, 0)
+    outcome = doctest.DocTestRunner().run(example)
+    assert outcome.attempted > 3 and outcome.failed == 0
+
+
+def test_the_recipe_example(tmp_path):
+    for name in ("site/index.html", "site/drafts/a.html", "site/style.css"):
+        write(tmp_path / name, "<p>text")
+    write(tmp_path / "facts.ttl", "<a> <b> <c> .")
+    report = build(write(tmp_path / "recipe.toml", block("docs/snapshots.md", "toml")), tmp_path / "world")
+    assert (report.pages, report.entities, report.skipped) == (1, 2, ())
+
+
+def test_the_agent_and_task_examples(atlas, tmp_path, monkeypatch):
+    write(tmp_path / "mine.py", block("docs/agents.md", "python"))
+    atlas.image(atlas.graph.entity("Kenya").images[0]).save(tmp_path / "flag.png")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    with chat_server(lambda *request: "Nairobi") as url:
+        settings = RunSettings(agent="mine:agent", model="m", endpoint=url)
+        result = run(
+            "atlas", write(tmp_path / "tasks.jsonl", block("docs/agents.md", "json")), "run", settings
+        )
+    assert (result.failed, result.metrics) == ({}, {"accuracy": 1.0})
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")):
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / path if path else page
+            assert target.exists(), (page.name, path)
+            if anchor:
+                headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
+                assert anchor in [heading.lower().replace(" ", "-") for heading in headings], (
+                    page.name,
+                    anchor,
+                )
