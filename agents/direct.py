@@ -1,6 +1,7 @@
 """The baseline: the same model, with no tools."""
 
 from ..simulator import Web
+from .brevity import brief_answer
 from .episode import Answer, Question, Step
 from .model import Model
 
@@ -9,6 +10,6 @@ PROMPT_VERSION = 1
 
 def direct(question: Question, web: Web, model: Model) -> Answer:
     images = [web.image(handle) for handle in question.images]
-    reply = model.ask(f"{question.text}\nAnswer in a few words.", images, max_tokens=48)
+    reply = brief_answer(model, question.text, images)
     model.record(Step(reply))
     return Answer(reply)

@@ -11,8 +11,6 @@ from ..corpus.errors import StillwebError, unknown
 from . import direct, interlv
 from .episode import Agent
 
-BUILT_IN_AGENTS = ("interlv", "direct")
-
 
 @dataclass(frozen=True)
 class ChosenAgent:
@@ -28,7 +26,7 @@ def choose_agent(name: str, settings: Mapping[str, object], profile: str) -> Cho
         complete = interlv.Settings.complete(settings, profile)
         return ChosenAgent(name, interlv.InterLV(complete), complete.model_dump(), interlv.PROMPT_VERSION)
     if name != "direct" and ":" not in name:
-        raise unknown("agent", name, (*BUILT_IN_AGENTS, "module:object"))
+        raise unknown("agent", name, ("interlv", "direct", "oracle", "module:object"))
     if settings:
         raise StillwebError(f"The agent {name} has no settings, but was given: {', '.join(settings)}.")
     if name == "direct":

@@ -133,7 +133,12 @@ def every_tool_digest(web, rankers=("bm25",)):
 
 def environment(**changes):
     return (
-        os.environ | {"PYTHONPATH": str(TESTS), "PYTHONUTF8": "1"} | {k: str(v) for k, v in changes.items()}
+        os.environ
+        | {
+            "PYTHONPATH": os.pathsep.join([str(TESTS), *filter(None, [os.environ.get("PYTHONPATH")])]),
+            "PYTHONUTF8": "1",
+        }
+        | {k: str(v) for k, v in changes.items()}
     )
 
 

@@ -135,5 +135,5 @@ class LocalTools(Tools):
             {"source": "local_kb", **asked, "results": results, "registered_images": registered},
             pages=tuple(dict.fromkeys(row.page for row in rows if row.page)),
             images=tuple(dict.fromkeys(row.image for row in rows if row.image)),
-            entities=tuple(dict.fromkeys(row.entity.id for row in rows if row.entity)),
+            entities=tuple(dict.fromkeys(row.entity.id if row.entity else row.record_id for row in rows)),
         )

@@ -11,51 +11,25 @@ from string import ascii_uppercase
 from typing import NamedTuple
 
 from ...corpus.words import one_line, shorten
+from ..brevity import brief_answer
 from ..episode import ToolCall
 from ..model import Model
 from .actions import write_action
+from .findings import findings
 from .local_tools import GRAPH_TOOL
 from .policy import MEMORY_LINES
 from .state import State
 
-_RESULTS_SHOWN, _PASSAGE_LENGTH, _RESULTS_A_SEARCH = 3, 300, 5
-_MIN_QUERY_WORDS, _MAX_SPAN_WORDS = 3, 12
+_RESULTS_A_SEARCH = 5
+_MAX_LEAD_WORDS = 6
+# Capitalised words that do not open a sentence, with the small words between them.
+_NAME = re.compile(r"(?<=[a-z,)] )[A-ZÀ-Þ][^\s,?.]*(?: (?:(?:de|del|du|la|of|al|an) )?[A-ZÀ-Þ][^\s,?.]*)*")
 _SENTENCE_END = re.compile(r"(?<=[^A-Z][.?!]) +")
-_BRIEF = r" ?[^\x00-\x20<][^\x00-\x1f<]{0,79}"
 
 
 class Option(NamedTuple):
     wording: str
     write: Callable[[], str]
-
-
-class Finding(NamedTuple):
-    title: str
-    text: str
-    address: str
-    """A page's URL or an entity's id."""
-
-
-def findings(call: ToolCall) -> list[Finding]:
-    """A tool's output as plain text, best first."""
-    output = call.output or {}
-    found = [Finding(row["title"], row["snippet"], row["link"]) for row in output.get("organic_results", [])]
-    for row in output.get("normalized_results", []) + output.get("visual_matches", []):
-        # Further matches are other things that merely look alike.
-        found = found or [Finding(row["title"], f"The picture shows: {row['title']}", row["page_url"])]
-    for row in output.get("results", [])[: None if call.tool == "local_text_search" else 1]:
-        found.append(Finding(row["text"].partition(":")[0], row["text"], row["entity_id"]))
-    if "body" in output:
-        found.append(Finding(output["title"], output["body"], ""))
-    if "facts" in output:
-        label = output["label"]
-        facts = (
-            f"{label}, {relation}: {', '.join(values[:5])}." for relation, values in output["facts"].items()
-        )
-        return [Finding(label, " ".join(facts), "")]
-    return [
-        each._replace(text=shorten(one_line(each.text), _PASSAGE_LENGTH)) for each in found[:_RESULTS_SHOWN]
-    ]
 
 
 class Stepwise:
@@ -84,6 +58,8 @@ class Stepwise:
         sentences = [
             each for text in texts for each in _SENTENCE_END.split(text) if each and each not in notes
         ]
+        # A snippet's last sentence is often cut short.
+        sentences = [each for each in sentences if each.endswith(".")] or sentences[:1]
         if len(sentences) > 1:
             prompt = "\n".join(
                 [*texts, f"Which sentence helps to answer this question? {state.question.text}"]
@@ -92,9 +68,7 @@ class Stepwise:
         return "\n".join((notes + sentences)[-MEMORY_LINES:])
 
     def final_answer(self, state: State, model: Model) -> str:
-        prompt = f"{self._known(state)}Question: {state.question.text}\nGive a very brief answer."
-        reply = model.ask(prompt, state.pixels(state.attached()), max_tokens=24, pattern=_BRIEF)
-        return one_line(reply).removesuffix(".")
+        return brief_answer(model, state.question.text, state.pixels(state.attached()), self._known(state))
 
     def _known(self, state: State) -> str:
         recent = [each.text for call in reversed(state.recent_calls()) for each in findings(call)]
@@ -140,15 +114,17 @@ class Stepwise:
 
 
 def _choose_words(question: str, model: Model) -> str:
-    """The whole question, one of its sentences, or a short run of its words."""
-    text = shorten(one_line(question.replace('"', " ")), 1000)
-    words = text.removesuffix("?").split()
-    spans = [
-        " ".join(words[start:end])
-        for start in range(len(words))
-        for end in range(start + _MIN_QUERY_WORDS, min(start + _MAX_SPAN_WORDS, len(words)) + 1)
-    ]
-    choices = list(
-        dict.fromkeys([" ".join(words) or text or "?", *filter(None, _SENTENCE_END.split(text)), *spans])
-    )
+    """A sentence or a short run of the question's words, which holds its first name if it has one."""
+    text = shorten(one_line(question.replace('"', " ")), 1000) or "?"
+    sentences = _SENTENCE_END.split(text)
+    name = _NAME.search(text)
+    choices = list(dict.fromkeys([text, sentences[0]]))
+    if name:
+        sentence = next(each for each in [*sentences, text] if name[0] in each)
+        before, _, after = sentence.partition(name[0])
+        leads = (" ".join(before.split()[-count:]) for count in range(1, _MAX_LEAD_WORDS + 1))
+        choices = list(dict.fromkeys([name[0], *(f"{lead} {name[0]}".strip() for lead in leads)]))
+        choices += [sentence] if len(sentence.split()) <= _MAX_LEAD_WORDS + 6 and after else []
+    if len(choices) == 1:
+        return choices[0]
     return model.ask(f"Question: {text}\nWhat is this question about?", choices=choices)

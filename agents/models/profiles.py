@@ -6,6 +6,8 @@ from importlib.util import find_spec
 
 from ...corpus.errors import StillwebError, require, unknown
 from ...simulator.hub import model_name
+from ..model import Model
+from ..tape import Tape
 from .base import Backend
 
 MODELS = {"laptop": "HuggingFaceTB/SmolVLM-256M-Instruct", "gpu": "Qwen/Qwen3-VL-8B-Instruct"}
@@ -35,7 +37,7 @@ def choose_profile(profile: str | None, model: str | None) -> str:
 def load_backend(profile: str, model: str | None, endpoint: str | None, threads: int | None) -> Backend:
     if endpoint is not None:
         if model is None:
-            raise StillwebError("With an endpoint, also give --model: the name by which the server knows it.")
+            raise StillwebError("With an endpoint, also give the name by which the server knows the model.")
         from .endpoint import EndpointBackend
 
         return EndpointBackend(model, endpoint)
@@ -45,3 +47,10 @@ def load_backend(profile: str, model: str | None, endpoint: str | None, threads:
     from .local import LocalBackend
 
     return LocalBackend(name, _PINNED_REVISIONS.get(name), threads or min(os.cpu_count() or 1, _MOST_THREADS))
+
+
+def open_model(
+    *, profile: str | None = None, model: str | None = None, endpoint: str | None = None, seed: int = 0
+) -> Model:
+    """A `Model` for use outside a run. Its calls are not stored."""
+    return Model(load_backend(choose_profile(profile, model), model, endpoint, None), Tape(), seed)

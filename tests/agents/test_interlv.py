@@ -202,7 +202,7 @@ def test_stepwise_asks_one_plain_question_at_a_time(harbour):
         harbour, respond, images=(picture,), stepwise=True, memory=True, max_images=1
     )
     assert [call.tool for call in calls] == ["lens_search", "web_search", "browse_web_page"]
-    assert calls[1].arguments["query"] == "Pennant of the Heron Which ferry"
+    assert calls[1].arguments["query"] == "Pennant of the Heron Which ferry?"
     assert "Give the answer" not in requests[0].prompt and "given picture" not in requests[1].prompt
     assert answer.text == "13 metres" and "ferry of 13 metres" in requests[-1].prompt
     assert [len(request.images) for request in requests if request.images] == [2]
