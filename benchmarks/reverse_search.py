@@ -1,6 +1,6 @@
 """Reverse-image search with SigLIP 2. Stop it at any time: a rerun reuses every vector of the builds.
 
-python benchmarks/reverse_search.py [views] [crops] [flags]
+python benchmarks/reverse_search.py [views] [crops]
 """
 
 import csv
@@ -9,10 +9,10 @@ import sys
 
 from shared_data import DATA, share, workspace
 
-from stillweb.corpus.hidden import question_pictures, visual_facts
 from stillweb.corpus.progress import progress
 from stillweb.simulator import Web, build
-from stillweb.simulator.snapshot import locate
+from stillweb.simulator.encoders.caching import RecentQueries
+from stillweb.simulator.encoders.lazy import SIGLIP2, LazyEncoder
 
 
 def views():
@@ -40,10 +40,11 @@ def crops():
     coco = json.loads((DATA / "scenes/instances.json").read_bytes())
     photographs = {image["id"]: image["file_name"] for image in coco["images"]}
     objects = [each for each in coco["annotations"] if min(each["bbox"][2:]) >= 64 and not each["iscrowd"]]
+    encoder = RecentQueries(LazyEncoder(SIGLIP2, "image"))  # So that each crop is encoded once.
     for regions in (True, False):
         out = workspace("crops")
         report = build([DATA / "scenes/images", DATA / "views"], out, precision="fast", regions=regions)
-        web, outcomes = Web.open(out), []
+        web, outcomes = Web.open(out)._with_encoders(lambda _: encoder), []
         for each in progress(objects, "Searching"):
             (x, y, width, height), name = each["bbox"], photographs[each["image_id"]]
             crop = web.crop(DATA / "scenes/images" / name, (x, y, x + width, y + height))
@@ -51,18 +52,6 @@ def crops():
         print(f"crops among {report.images} pictures, regions {regions}, top 1:", share(outcomes), flush=True)
 
 
-def flags():
-    """Does a country's name, or the other drawing of its flag, find the flag in the atlas?"""
-    web, folder = Web.open("atlas"), locate("atlas")
-    on_web = {fact.entity: fact.image for fact in visual_facts(folder)}
-    by_name, by_drawing = [], []
-    for entity, flag in progress(on_web.items(), "Searching"):
-        by_name.append(web.search_images(f"flag of {web.graph.entity(entity).label}", k=1)[0].image == flag)
-        by_drawing.append(web.reverse_search(question_pictures(folder, entity)[0], k=1)[0].image == flag)
-    print("flags by name, top 1:", share(by_name))
-    print("flags by the other drawing, top 1:", share(by_drawing))
-
-
 if __name__ == "__main__":
-    for benchmark in sys.argv[1:] or ["views", "crops", "flags"]:
-        {"views": views, "crops": crops, "flags": flags}[benchmark]()
+    for benchmark in sys.argv[1:] or ["views", "crops"]:
+        {"views": views, "crops": crops}[benchmark]()

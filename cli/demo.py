@@ -1,4 +1,4 @@
-"""demo: a real VLM searches the atlas, and the run is replayed."""
+"""demo: a real VLM searches the atlas, and the run is replayed and reported."""
 
 import argparse
 import sys
@@ -11,32 +11,24 @@ from .common import FAILED_CHECK, Commands, add_command, show
 from .runs import add_model_options, summary
 from .steps import StepPrinter
 
+_GENERATED = {"level1": 2, "level2": 1, "level3": 1}
 _KENYA = "https://atlas.test/country/kenya"
-_TASKS = (
-    {
-        "id": "text",
-        "kind": "level3",
-        "question": "What is the highest point of Peru?",
-        "answer": "Nevado Huascaran",
-    },
-    {
-        "id": "entity-to-picture",
-        "kind": "level1",
-        "question": "What is the main colour of the flag of the country whose capital is Hanoi?",
-        "answer": "red",
-    },
+# Generated questions neither show a picture nor start from one, so these two bring in image search.
+_PICTURE_TASKS = (
     {
         "id": "description",
-        "kind": "level3",
+        "kind": "picture",
         "question": "Which country's flag is shown in a picture of a green cedar tree?",
         "answer": "Lebanon",
+        "evidence": ["https://countries.atlas.test/lebanon"],
     },
     {
-        "id": "picture-to-fact",
-        "kind": "level3",
+        "id": "given-picture",
+        "kind": "picture",
         "question": "What is the capital of the country whose flag is in the picture?",
         "answer": "Nairobi",
         "images": ["flag.png"],
+        "evidence": ["https://countries.atlas.test/kenya"],
     },
 )
 
@@ -57,40 +49,58 @@ def _fresh_folder(parent: Path) -> Path:
     return parent / str(number)
 
 
-def demo(options: argparse.Namespace) -> int:
-    """Build the atlas, watch a real VLM search it, and replay the run."""
+def _write_tasks(folder: Path) -> Path:
     from ..corpus.hidden import question_pictures
-    from ..evaluation import RunSettings, replay, run
-    from ..simulator import Web
+    from ..evaluation import generate_tasks
     from ..simulator.snapshot import locate
+
+    rows = []
+    for kind, count in _GENERATED.items():
+        generate_tasks("atlas", kind, count, folder / f"{kind}.jsonl")
+        rows += (folder / f"{kind}.jsonl").read_bytes().splitlines()
+    write_atomically(folder / "flag.png", question_pictures(locate("atlas"), _KENYA)[0])
+    write_atomically(
+        folder / "tasks.jsonl", b"".join(row + b"\n" for row in (*rows, *map(to_json, _PICTURE_TASKS)))
+    )
+    return folder / "tasks.jsonl"
+
+
+def demo(options: argparse.Namespace) -> int:
+    """Build the atlas, watch a real VLM search it, then replay and report the run."""
+    from ..evaluation import RunSettings, replay, run, write_report
+    from ..simulator import Web
 
     stream = sys.stderr if options.json else sys.stdout
     say = partial(print, file=stream, flush=True)
     say("1. Opening the atlas (it is built on first use).")
     say(f"   Snapshot {Web.open('atlas').id}")
+
+    say("\n2. Generating tasks from its graph.")
     folder = _fresh_folder(options.out)
-    write_atomically(folder / "flag.png", question_pictures(locate("atlas"), _KENYA)[0])
-    write_atomically(folder / "tasks.jsonl", b"".join(to_json(task) + b"\n" for task in _TASKS))
+    tasks = _write_tasks(folder)
 
-    say("\n2. Running the InterLV agent (models are downloaded on first use).")
+    say("\n3. Running the InterLV agent (models are downloaded on first use).")
     settings = RunSettings(profile=options.profile, model=options.model, endpoint=options.endpoint)
-    live = run("atlas", folder / "tasks.jsonl", folder / "run", settings, on_step=StepPrinter(stream))
-    say("\nThe right answers: " + "; ".join(str(task["answer"]) for task in _TASKS))
-    say(*summary(live), sep="\n")
+    live = run("atlas", tasks, folder / "run", settings, on_step=StepPrinter(stream))
+    say("", *summary(live), sep="\n")
 
-    say("\n3. Replaying the run from its tape, with no model.")
+    say("\n4. Replaying the run from its tape, with no model.")
     again = replay(folder / "run")
-    matches = again.digest == live.digest
+    matches, report = again.digest == live.digest, str(write_report(folder / "run"))
     facts = {
         "run": str(folder / "run"),
         "digest": live.digest,
         "replay_digest": again.digest,
         "metrics": live.metrics,
+        "report": report,
     }
     verdict = "The digests match." if matches else "The digests DIFFER."
-    show(
-        options,
-        facts,
-        [*again.differing, f"digest {again.digest}", f"\n{verdict} The run is in {folder / 'run'}"],
-    )
+    lines = [
+        *again.differing,
+        f"digest {again.digest}",
+        verdict,
+        "\n5. The report shows each episode:",
+        report,
+    ]
+    show(options, facts, lines)
     return 0 if matches and not live.failed else FAILED_CHECK

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from ..corpus.errors import StillwebError
-from . import demo, runs, searching, snapshots
+from . import demo, results, runs, searching, snapshots, tasks
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
@@ -18,7 +18,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="stillweb", description="A web that holds still.")
     parser.add_argument("--version", action="version", version=f"stillweb {version('stillweb')}")
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
-    for module in (demo, snapshots, searching, runs):
+    for module in (demo, snapshots, searching, tasks, runs, results):
         module.add_commands(commands)
     return parser
 

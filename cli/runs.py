@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..corpus.errors import StillwebError
 from .common import FAILED_CHECK, Commands, add_command, add_image_ranker, add_ranker, counted, show
+from .results import add_judge_options, score_table
 from .steps import StepPrinter
 
 if TYPE_CHECKING:
@@ -16,14 +17,18 @@ if TYPE_CHECKING:
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "run", run, snapshot=True)
-    parser.add_argument("tasks", metavar="TASKS", help="a JSON Lines file of questions")
+    parser.add_argument("tasks", metavar="TASKS", help="questions, as JSON Lines, JSON or CSV")
     parser.add_argument(
-        "--agent", default="interlv", metavar="NAME", help="interlv (default), direct or module:object"
+        "--agent",
+        default="interlv",
+        metavar="NAME",
+        help="interlv (default), direct, oracle or module:object",
     )
     parser.add_argument(
         "--out", required=True, metavar="RUN", help="the run's folder; an unfinished one is resumed"
     )
     add_model_options(parser)
+    add_judge_options(parser)
     parser.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="a setting of the agent"
     )
@@ -47,7 +52,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--show-steps", action="store_true", help="print each step to standard error")
 
 
-def add_model_options(parser: argparse.ArgumentParser) -> None:
+def add_model_options(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument(
         "--profile", metavar="P", help="laptop or gpu (default: by the model, or the hardware)"
     )
@@ -71,8 +76,8 @@ def summary(result: "RunResult") -> Iterator[str]:
     yield from (
         f"Task {task} failed: {error}" for task, error in result.failed.items() if not result.differing
     )
-    scores = "".join(f", {name} {value:.3f}" for name, value in result.metrics.items())
-    yield f"{counted(result.episodes, 'episode')}, {len(result.failed)} failed{scores}"
+    yield from score_table(result.scores)
+    yield f"{counted(result.episodes, 'episode')}, {len(result.failed)} failed"
     yield f"digest {result.digest}"
 
 

@@ -19,7 +19,7 @@ class StepPrinter:
         self._memory: list[str] = []
 
     def __call__(self, question: "Question", step: "Step") -> None:
-        from ..agents.interlv.stepwise import findings
+        from ..agents.interlv.findings import readable_results
 
         lines = []
         if question.id != self._task:
@@ -32,10 +32,7 @@ class StepPrinter:
             lines.append(_line("think" if step.calls or answer else "answer", thought))
         for call in step.calls:
             lines.append(_line("call", f"{call.tool} {json.dumps(call.arguments, ensure_ascii=False)}"))
-            try:
-                found = [each.text for each in findings(call)[:2]]
-            except (LookupError, TypeError, AttributeError):
-                found = []  # Another agent's tools give output of another shape.
+            found = readable_results(call.tool, call.output)[:2]
             lines += [_line("found", text) for text in found or [call.error or json.dumps(call.output)]]
         notes = (step.memory or "").splitlines()
         lines += [_line("note", note) for note in notes if note not in self._memory]

@@ -1,5 +1,22 @@
-"""Run an agent on tasks, and replay the run."""
+"""Make tasks, run an agent on them, and score, replay and report the run."""
 
-from .running import RunResult, RunSettings, replay, run
+from .generation.generate import TaskReport, generate_tasks
+from .playing import RunResult
+from .predictions import score
+from .replaying import replay
+from .report.page import write_report
+from .running import run
+from .scoring import Scores
+from .settings import RunSettings
 
-__all__ = ["RunResult", "RunSettings", "replay", "run"]
+__all__ = [
+    "RunResult",
+    "RunSettings",
+    "Scores",
+    "TaskReport",
+    "generate_tasks",
+    "replay",
+    "run",
+    "score",
+    "write_report",
+]

@@ -1,4 +1,4 @@
-"""Play one task, whatever happens in it, and sum up many."""
+"""Play one task, whatever happens in it."""
 
 import json
 import time
@@ -11,11 +11,9 @@ from ..agents.scrubbing import describe_failure
 from ..agents.tape import TapeMiss
 from ..corpus.canonical import digest, to_json
 from ..corpus.errors import StillwebError
-from ..corpus.words import folded_words
 from .tasks import Task
 
 Episode = dict[str, Any]
-_ARTICLES = ("a", "an", "the")
 
 
 def play(task: Task, agent: Agent, web: Web, model: Model) -> Episode:
@@ -50,21 +48,3 @@ def _type_name(value: object) -> str:
 
 def episodes_digest(episodes: Sequence[Episode]) -> str:
     return digest([{name: value for name, value in each.items() if name != "seconds"} for each in episodes])
-
-
-def _normalised(answer: str) -> list[str]:
-    words = folded_words(answer)
-    return [word for word in words if word not in _ARTICLES] or words or [answer.strip()]
-
-
-def is_correct(task: Task, episode: Episode) -> bool:
-    """Equal to the answer or an alias, but for case, accents, punctuation and articles."""
-    accepted = [] if task.answer is None else [task.answer, *task.aliases]
-    return _normalised(episode["answer"]) in map(_normalised, accepted)
-
-
-def metrics(tasks: Sequence[Task], episodes: Sequence[Episode]) -> dict[str, float]:
-    marks = [
-        is_correct(task, each) for task, each in zip(tasks, episodes, strict=True) if task.answer is not None
-    ]
-    return {"accuracy": sum(marks) / len(marks)} if marks else {}

@@ -34,6 +34,7 @@ class RunFolder:
         self.path = path
         self.tape = path / "tape.jsonl"
         self.pictures = path / "pictures"
+        self.previews = path / "previews"
         self.journal = Journal(path / "episodes.jsonl")
         self._header = path / "run.json"
         self._tasks = path / "tasks.jsonl"
@@ -61,6 +62,12 @@ class RunFolder:
         check_format(f"The run {self.path}", header.get("format"), RUN_FORMAT)
         if missing := [name for name in (*_PLAN, "snapshot") if name not in header]:
             raise StillwebError(f"{self._header} is damaged: it lacks {', '.join(missing)}.")
+        return header
+
+    def finished_header(self) -> dict[str, Any]:
+        header = self.header()
+        if "digest" not in header:
+            raise StillwebError(f"The run {self.path} is not finished. Repeat its `stillweb run` command.")
         return header
 
     def tasks(self) -> list[Task]:

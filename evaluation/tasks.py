@@ -1,16 +1,18 @@
-"""Task files: JSON Lines, one question a row."""
+"""Task files: our own, InterLV-Search's, and plain tables of questions and answers."""
 
-from dataclasses import asdict, dataclass, replace
+import re
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ..agents import Question
 from ..corpus.errors import StillwebError
 from ..corpus.files import check_format
-from ..corpus.readers.jsonl import parse_row, text_field
-from ..corpus.readers.streams import numbered_lines
+from ..corpus.readers.jsonl import text_field
 from ..simulator import Web
 from ..simulator.images.handles import HANDLE
+from .evidence import Hop, parse_evidence
+from .rows import read_rows
 
 TASKS_FORMAT = 1
 MAX_QUESTION_LENGTH = 20_000
@@ -25,25 +27,29 @@ class Task:
     aliases: tuple[str, ...]
     images: tuple[str, ...]
     """Handles, snapshot URLs, or paths from the task file's folder. In a run, always handles."""
-    evidence: Any
+    evidence: tuple[Hop, ...]
+    snapshot: str = ""
+    """The id of the snapshot that it was generated from."""
+    source: str = ""
+    """The benchmark that it comes from."""
 
     def asked(self) -> Question:
         return Question(self.id, self.question, self.kind, self.images)
 
     def row(self) -> dict[str, Any]:
-        return {"format": TASKS_FORMAT} | asdict(self)
+        return {"format": TASKS_FORMAT} | vars(self) | {"evidence": [hop.row() for hop in self.evidence]}
 
 
 def read_tasks(path: Path) -> list[Task]:
     tasks: dict[str, Task] = {}
     try:
-        for number, line in numbered_lines(path):
+        for place, row in read_rows(path, ("question", "question_en")):
             try:
-                task = _task(parse_row(line), str(len(tasks) + 1))
+                task = _task(_from_interlv(row, path) | row, str(len(tasks) + 1))
                 if tasks.setdefault(task.id, task) is not task:
                     raise StillwebError(f"the id {task.id!r} is used twice")
             except StillwebError as error:
-                raise StillwebError(f"line {number}: {error}") from error
+                raise StillwebError(f"{place}: {error}") from error
     except StillwebError as error:
         raise StillwebError(f"Cannot read the tasks in {path}: {error}") from error
     if not tasks:
@@ -51,12 +57,27 @@ def read_tasks(path: Path) -> list[Task]:
     return list(tasks.values())
 
 
+def _from_interlv(row: dict[str, Any], path: Path) -> dict[str, Any]:
+    """What InterLV-Search's level files leave unsaid. Only its name tells level 2's file from level 1's."""
+    if "chain_type" in row:
+        return {
+            "source": "interlv",
+            "kind": "branch" if row["chain_type"] == "parallel_comparison" else "level3",
+        }
+    if "entity_qid" in row:
+        kind = "level2" if re.search(r"level[ _-]?2", path.name.lower()) else "level1"
+        return {"source": "interlv", "kind": kind, "evidence": text_field(row, "entity_qid")}
+    return {}
+
+
 def _task(row: dict[str, Any], default_id: str) -> Task:
-    check_format("The row", row.get("format", 1), TASKS_FORMAT)
-    question = text_field(row, "question")
+    check_format(
+        "The row", int(version) if str(version := row.get("format", 1)).isdecimal() else version, TASKS_FORMAT
+    )
+    question = text_field(row, "question_en", "question")
     if not 0 < len(question) <= MAX_QUESTION_LENGTH:
         raise StillwebError(f"it needs a 'question' of 1 to {MAX_QUESTION_LENGTH:,} characters")
-    answers = _texts(row, "answer")
+    answers = _texts(row, "answer_en") or _texts(row, "answer")
     return Task(
         id=text_field(row, "id") or default_id,
         kind=text_field(row, "kind").lower(),
@@ -64,7 +85,9 @@ def _task(row: dict[str, Any], default_id: str) -> Task:
         answer=answers[0] if answers else None,
         aliases=answers[1:] + _texts(row, "aliases"),
         images=_texts(row, "images") + _texts(row, "image"),
-        evidence=row.get("evidence") or [],
+        evidence=parse_evidence(row.get("evidence")),
+        snapshot=text_field(row, "snapshot"),
+        source=text_field(row, "source"),
     )
 
 

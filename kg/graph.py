@@ -129,6 +129,9 @@ class Graph:
         rows = run_query(self._triples, query, max_work)
         return [{name: value_of(key) for name, key in row.items()} for row in rows]
 
+    def _entity_ids(self) -> list[str]:
+        return [self._value(term) for term in self._entities.tolist()]
+
     def _value(self, term: int) -> str:
         return value_of(self._triples.terms.text(term))
 

@@ -3,7 +3,6 @@ import re
 import sys
 
 from helpers import TESTS, chat_server, write
-
 from stillweb.evaluation import RunSettings, run
 from stillweb.simulator import build
 
@@ -36,7 +35,7 @@ def test_the_agent_and_task_examples(atlas, tmp_path, monkeypatch):
     with chat_server(lambda *request: "Nairobi") as url:
         settings = RunSettings(agent="mine:agent", model="m", endpoint=url)
         result = run(
-            "atlas", write(tmp_path / "tasks.jsonl", block("docs/agents.md", "json")), "run", settings
+            "atlas", write(tmp_path / "tasks.jsonl", block("docs/tasks.md", "json")), "run", settings
         )
     assert (result.failed, result.metrics) == ({}, {"accuracy": 1.0})
 

@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from helpers import TESTS, every_tool_digest, python
 
+from helpers import TESTS, every_tool_digest, python
 from stillweb.simulator import Web
 from stillweb.simulator.verification import verify
 

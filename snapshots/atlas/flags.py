@@ -7,14 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import resvg_py
 
+from ...corpus.colours import COLOURS, name_pixels
 from ...corpus.pictures import decode
 from .factbook import Place
 from .packages import package_folder
 
 _FLIES_ANOTHER = re.compile(r"\b(flag of .{0,40} is used|uses? the .{0,20}flag|flag is used)", re.IGNORECASE)
-_COLOURS = ("white", "black", "grey", "red", "orange", "yellow", "green", "blue", "purple")
-_HUE_BOUNDS = (10, 24, 48, 125, 190, 228)
-"""Where red, orange, yellow, green, blue and purple end on Pillow's circle of 256 hues."""
 
 
 @dataclass(frozen=True)
@@ -49,12 +47,9 @@ def _colour_shares(original: bytes) -> dict[str, int]:
     """Percentages, inside a margin that leaves out the outline and the rounded corners."""
     picture = decode(original)
     inner = picture.crop((14, 14, picture.width - 14, picture.height - 14))
-    hue, saturation, value = np.asarray(inner.convert("HSV")).transpose(2, 0, 1)
-    pale = saturation < 50
-    chromatic = 3 + np.searchsorted(_HUE_BOUNDS, hue, "right") % len(_HUE_BOUNDS)
-    names = np.select([value < 60, pale & (value > 215), pale], [1, 0, 2], chromatic)
-    counts = np.bincount(names.ravel(), minlength=len(_COLOURS)).tolist()
-    return {name: 100 * count // names.size for name, count in zip(_COLOURS, counts, strict=True)}
+    names, _ = name_pixels(inner)
+    counts = np.bincount(names.ravel(), minlength=len(COLOURS)).tolist()
+    return {name: 100 * count // names.size for name, count in zip(COLOURS, counts, strict=True)}
 
 
 def appearance(place: Place, flag: Flag) -> Iterator[tuple[str, str, str]]:
@@ -63,9 +58,9 @@ def appearance(place: Place, flag: Flag) -> Iterator[tuple[str, str, str]]:
     if decode(flag.on_web).getpixel((357, 130)) == (255, 255, 255):
         return  # The flag does not fill its frame, so white would be miscounted.
     drawings = [_colour_shares(flag.on_web), _colour_shares(flag.for_questions)]
-    for name in _COLOURS:
+    for name in COLOURS:
         if all(shares[name] >= 15 + max(n for c, n in shares.items() if c != name) for shares in drawings):
             yield "main colour", name, "pixels"
-    present = [name for name in _COLOURS if all(shares[name] >= 3 for shares in drawings)]
+    present = [name for name in COLOURS if all(shares[name] >= 3 for shares in drawings)]
     if all(sum(shares[name] for name in present) >= 96 for shares in drawings):
         yield "colours", ", ".join(sorted(present)), "pixels"

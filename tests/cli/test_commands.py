@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -119,6 +120,20 @@ def test_run_and_replay(stillweb, harbour_folder, tmp_path, monkeypatch):
     assert "DIFFERS" in stillweb("replay", out, status=1)
 
 
+def test_tasks_the_oracle_score_and_report(stillweb, atlas, tmp_path):
+    tasks, out = tmp_path / "t.jsonl", tmp_path / "run"
+    made = stillweb("tasks", "atlas", "--kind", "level1", "-n", 3, "--out", tasks, "--json")
+    assert made["tasks"] == 3 and len(made["rejected"]) == 8
+    assert "upper bound" in stillweb("run", "atlas", tasks, "--agent", "oracle", "--out", out)
+    assert stillweb("score", tasks, out, "--json")["metrics"] == {"accuracy": 1.0}
+    table = stillweb("score", tasks, write(tmp_path / "p.csv", "id,prediction\nlevel1-0-1,mauve"))
+    assert table.splitlines()[1].split()[:3] == ["level1", "3", "0.0%"] and "unknown" in table.splitlines()[1]
+    assert stillweb("report", out) == f"{out / 'report.html'}\n"
+    assert "--closed-book" in stillweb(
+        "tasks", "atlas", "--kind", "level1", "--out", tasks, "--model", "m", status=2
+    )
+
+
 def test_model_free_work_never_imports_torch(atlas):
     code = """
 import sys
@@ -149,4 +164,10 @@ def test_the_demo_searches_in_every_way_and_two_live_runs_and_a_replay_agree(sti
     episodes = map(json.loads, (tmp_path / "1/run/episodes.jsonl").read_text("utf-8").splitlines())
     calls = [call for episode in episodes for step in episode["steps"] for call in step["calls"]]
     assert all(call["valid"] for call in calls)
-    assert {call["tool"] for call in calls} >= {"web_search", "image_search", "lens_search"}
+    assert {call["tool"] for call in calls} >= {
+        "local_text_search",
+        "web_search",
+        "image_search",
+        "lens_search",
+    }
+    assert "level3" in Path(first["report"]).read_text("utf-8")

@@ -13,7 +13,7 @@ from stillweb.evaluation import RunSettings, replay, run
 from stillweb.evaluation.tasks import read_tasks
 
 TASKS = [
-    {"id": 1, "question": "Find marker1", "answer": "The Buoy!", "evidence": ["gold evidence"]},
+    {"id": 1, "question": "Find marker1", "answer": "The Buoy!", "evidence": ["gold:evidence"]},
     {"id": 2, "question": "Find marker2", "answer": "gold answer", "images": ["in/flag.png"]},
     {"id": 3, "question": "Find marker3", "answer": "float", "aliases": ["buoy"]},
     {"id": 4, "question": "Find marker4"},

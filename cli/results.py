@@ -1,0 +1,63 @@
+"""score and report."""
+
+import argparse
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from .common import Commands, add_command, show
+
+if TYPE_CHECKING:
+    from ..evaluation import Scores
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, "score", score)
+    parser.add_argument("tasks", metavar="TASKS")
+    parser.add_argument("predictions", metavar="PREDICTIONS", help="a run, or a file with id and prediction")
+    add_judge_options(parser)
+
+    parser = add_command(commands, "report", report)
+    parser.add_argument("run", metavar="RUN")
+    parser.add_argument("--out", metavar="FILE", help="default: report.html in the run")
+
+
+def add_judge_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--judge", metavar="M", help="a model that marks answers, in place of the normalised match"
+    )
+    parser.add_argument("--judge-endpoint", metavar="URL", help="the judge's OpenAI-compatible server")
+
+
+def score_table(scores: "Scores") -> Iterator[str]:
+    from ..evaluation.table import HEADINGS, score_rows
+
+    if scores.overall:
+        table = [HEADINGS, *score_rows(asdict(scores))]
+        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        for kind, *cells in table:
+            yield "  ".join([kind.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+        if scores.overall.failures:
+            yield "Why wrong: " + "; ".join(
+                f"{cause} {count}" for cause, count in scores.overall.failures.items()
+            )
+        yield f"Scored by: {scores.method}"
+    yield from scores.notes
+
+
+def score(options: argparse.Namespace) -> int:
+    """Mark predictions against tasks."""
+    from .. import evaluation
+
+    scores = evaluation.score(
+        options.tasks, options.predictions, judge=options.judge, judge_endpoint=options.judge_endpoint
+    )
+    return show(options, {"metrics": scores.fractions(), "scores": scores}, score_table(scores))
+
+
+def report(options: argparse.Namespace) -> int:
+    """Write one HTML file that shows a run's scores, and why each episode failed."""
+    from ..evaluation import write_report
+
+    path = str(write_report(options.run, options.out))
+    return show(options, {"report": path}, [path])

@@ -1,0 +1,46 @@
+"""tasks."""
+
+import argparse
+
+from .common import FAILED_CHECK, Commands, add_command, counted, show
+from .runs import add_model_options
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, "tasks", tasks, snapshot=True)
+    parser.add_argument("--kind", required=True, help="level1, level2, level3 or branch")
+    parser.add_argument("-n", type=int, default=100, help="how many (default 100)")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--out", required=True, metavar="TASKS.jsonl")
+    helped = parser.add_argument_group("with a model")
+    helped.add_argument(
+        "--closed-book", action="store_true", help="drop tasks that the model answers without tools"
+    )
+    helped.add_argument("--rephrase", action="store_true", help="have the model reword each question")
+    helped.add_argument(
+        "--label", action="store_true", help="have the model label pictures with no plain colour"
+    )
+    add_model_options(helped)
+
+
+def tasks(options: argparse.Namespace) -> int:
+    """Generate questions that are known to be answerable in a snapshot."""
+    from ..agents import open_model
+    from ..corpus.errors import StillwebError
+    from ..evaluation import generate_tasks
+
+    uses = {"closed_book": options.closed_book, "rephraser": options.rephrase, "labeller": options.label}
+    choice = {name: getattr(options, name) for name in ("profile", "model", "endpoint")}
+    if any(choice.values()) and not any(uses.values()):
+        raise StillwebError("Say what the model is for: --closed-book, --rephrase or --label.")
+    model = open_model(**choice, seed=options.seed) if any(uses.values()) else None
+    helpers = {name: model for name, wanted in uses.items() if wanted}
+    made = generate_tasks(
+        options.snapshot, options.kind, options.n, options.out, seed=options.seed, **helpers
+    )
+    lines = [f"Wrote {counted(made.tasks, f'{made.kind} task')} to {options.out}", "Rejected:"]
+    lines += [f"  {name:18}{count:6,}" for name, count in made.rejected.items()]
+    lines += [f"Rephrased: {made.rephrased}"] * options.rephrase
+    lines += [f"That is fewer than {options.n}: {made.shortfall}"] if made.shortfall else []
+    show(options, made, lines)
+    return FAILED_CHECK if made.shortfall else 0

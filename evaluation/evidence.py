@@ -1,0 +1,74 @@
+"""The gold evidence of a task, hop by hop."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from pydantic import TypeAdapter, ValidationError
+
+from ..corpus.errors import StillwebError, describe_invalid
+from ..corpus.words import folded_words
+from ..simulator.images.handles import HANDLE
+
+
+@dataclass(frozen=True)
+class Candidate:
+    entity: str
+    label: str
+    image: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hop:
+    step: Literal["follow", "pick", "read", "look", "find"] = "find"
+    """Follow a relation; pick one of its values by their pictures; read a number; look at a picture.
+    `find` is evidence with no known way to it."""
+    source: str = ""
+    source_label: str = ""
+    relation: str = ""
+    reverse: bool = False
+    """The source is the relation's object."""
+    entity: str = ""
+    label: str = ""
+    pages: tuple[str, ...] = ()
+    images: tuple[str, ...] = ()
+    picture: str = ""
+    """What the picture is of its entity, such as "flag"."""
+    attribute: str = ""
+    value: str = ""
+    origin: str = ""
+    """Who says that the picture shows the value: pixels, a source, or "model-labelled"."""
+    candidates: tuple[Candidate, ...] = ()
+    choose: Literal["", "largest", "smallest"] = ""
+    """On the last number of a comparison: which branch goes on."""
+
+    def row(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value}
+
+
+_HOPS = TypeAdapter(tuple[Hop, ...])
+
+
+def parse_evidence(given: object) -> tuple[Hop, ...]:
+    """Hops, or in place of any hop a page's URL, a picture's handle or an entity's id."""
+    items = given if isinstance(given, list) else [given] if given else []
+    try:
+        return _HOPS.validate_python(
+            [_spelled_out(item) if isinstance(item, str) else item for item in items]
+        )
+    except ValidationError as error:
+        raise StillwebError(f"in its evidence, {describe_invalid(error)}") from error
+
+
+def _spelled_out(name: str) -> dict[str, Any]:
+    if HANDLE.fullmatch(name):
+        return {"images": [name]}
+    return {"entity": name, "pages": [name] if name.startswith(("http://", "https://")) else []}
+
+
+def _spaced(text: str) -> str:
+    return f" {' '.join(folded_words(text))} "
+
+
+def mentions(text: str, name: str) -> bool:
+    """As whole words, whatever the case and accents."""
+    return bool(folded_words(name)) and _spaced(name) in _spaced(text)

@@ -1,0 +1,1 @@
+"""Make tasks from the graph of any snapshot."""

@@ -1,0 +1,99 @@
+"""What a draft must pass to become a task."""
+
+from collections import Counter
+from dataclasses import replace
+
+from ...agents import Model, Question
+from ...agents.direct import direct
+from ...corpus.urls import site_of
+from ...corpus.words import folded_words
+from ..evidence import Hop, mentions
+from ..matching import matches
+from ..oracle import TOP, Lost, Walk
+from .drafts import Draft
+from .survey import Relation, Survey
+
+FILTERS = (
+    "duplicate",
+    "name leaks",
+    "not one answer",
+    "answer dominates",
+    "search reveals it",
+    "oracle is lost",
+    "one site",
+    "model knows it",
+)
+_STEM = 5
+
+
+class Rejected(Exception):
+    """Its argument is one of `FILTERS`."""
+
+
+class Filters:
+    def __init__(self, survey: Survey, kind: str, count: int, closed_book: Model | None) -> None:
+        self._survey = survey
+        self._kind = kind
+        self._closed_book = closed_book
+        self._most_alike = -(-count // 4)
+        self._answers: Counter[str] = Counter()
+        self._seen: set[object] = set()
+
+    def check(self, draft: Draft) -> Draft:
+        """The draft with the pages that the oracle found. Cheap checks come first."""
+        _reject_if(draft.question in self._seen or _substance(draft) in self._seen, "duplicate")
+        _reject_if(self._leaks(draft), "name leaks")
+        _reject_if(self._is_ambiguous(draft), "not one answer")
+        _reject_if(self._answers[draft.answer] >= self._most_alike, "answer dominates")
+        web, answers = self._survey.web, (draft.answer, *draft.aliases)
+        shown = " ".join(f"{hit.title} {hit.snippet}" for hit in web.search(draft.question, TOP))
+        _reject_if(any(mentions(shown, answer) for answer in answers), "search reveals it")
+        try:
+            answer, hops = Walk(web, draft.question, self._kind).through(draft.hops)
+        except Lost:
+            raise Rejected("oracle is lost") from None
+        _reject_if(answer != draft.answer, "oracle is lost")
+        _reject_if(
+            self._kind == "level3" and len({site_of(url) for hop in hops for url in hop.pages}) < 2,
+            "one site",
+        )
+        if self._closed_book:
+            guess = direct(Question("", draft.question), web, self._closed_book).text
+            _reject_if(matches(guess, answers), "model knows it")
+        return replace(draft, hops=tuple(map(self._with_own_page, hops)))
+
+    def keep(self, draft: Draft) -> None:
+        self._seen |= {draft.question, _substance(draft)}
+        self._answers[draft.answer] += 1
+
+    def _with_own_page(self, hop: Hop) -> Hop:
+        """A hop over the graph can also be found on its entity's page."""
+        return hop if hop.pages else replace(hop, pages=self._survey.profile(hop.entity).entity.pages[:1])
+
+    def _leaks(self, draft: Draft) -> bool:
+        hidden = [self._survey.profile(hop.entity).entity for hop in draft.hops if hop.entity]
+        names = [draft.answer, *(name for entity in hidden for name in (entity.label, *entity.aliases))]
+        # "Mexican pesos" names Mexico well enough.
+        anchors = (self._survey.profile(anchor).label for anchor in draft.anchors)
+        given = {word[:_STEM] for label in anchors for word in folded_words(label) if len(word) >= _STEM}
+        stems = (word[:_STEM] for entity in hidden for word in folded_words(entity.label))
+        return any(mentions(draft.question, name) for name in names) or not given.isdisjoint(stems)
+
+    def _is_ambiguous(self, draft: Draft) -> bool:
+        for hop in draft.hops:
+            values = self._survey.profile(hop.source).related.get(Relation(hop.relation, hop.reverse), [])
+            if hop.step in ("follow", "pick") and values != (
+                [each.entity for each in hop.candidates] or [hop.entity]
+            ):
+                return True
+        return not all(map(self._survey.has_own_name, draft.anchors))
+
+
+def _substance(draft: Draft) -> object:
+    """The same hops in other words are the same task."""
+    return frozenset((hop.step, hop.source, hop.relation, hop.entity, hop.attribute) for hop in draft.hops)
+
+
+def _reject_if(condition: bool, name: str) -> None:
+    if condition:
+        raise Rejected(name)

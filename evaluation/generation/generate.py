@@ -1,0 +1,142 @@
+"""`generate_tasks`: draw drafts until enough have passed the filters."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from random import Random
+
+from ...agents import Model, Web
+from ...corpus.canonical import to_json
+from ...corpus.errors import StillwebError, check_count, unknown
+from ...corpus.files import write_atomically
+from ...corpus.progress import progress
+from ..tasks import Task
+from .assistance import label_picture, rephrased
+from .drafts import Draft, Drafter
+from .filters import FILTERS, Filters, Rejected
+from .survey import Profile, Survey
+
+KINDS = ("level1", "level2", "level3", "branch")
+_DRAWS_WITHOUT_A_TASK = 20_000
+_ENTITIES_SURVEYED = 5000
+
+
+@dataclass(frozen=True)
+class TaskReport:
+    kind: str
+    tasks: int
+    rejected: dict[str, int]
+    """How many drafts each filter rejected."""
+    rephrased: int
+    shortfall: str | None
+    """Why there are fewer tasks than were asked for."""
+
+
+def generate_tasks(
+    snapshot: str | os.PathLike[str],
+    kind: str,
+    count: int,
+    out: str | os.PathLike[str],
+    *,
+    seed: int = 0,
+    closed_book: Model | None = None,
+    rephraser: Model | None = None,
+    labeller: Model | None = None,
+) -> TaskReport:
+    """Write up to `count` tasks to `out`. Without the models, a seed gives the same bytes everywhere."""
+    if kind not in KINDS:
+        raise unknown("kind", kind, KINDS)
+    check_count("The number of tasks", count, 1)
+    web = Web.open(snapshot)
+    survey = Survey(web, partial(label_picture, labeller) if labeller else None)
+    if lack := _what_is_lacking(survey, kind):
+        raise StillwebError(f"This snapshot cannot supply {kind} tasks: it lacks {lack}.")
+    filters = Filters(survey, kind, count, closed_book)
+    rejected = Counter(dict.fromkeys(FILTERS, 0))
+    draw = getattr(Drafter(survey, Random(f"{kind} {seed}")), kind)
+    rows: list[bytes] = []
+    reworded = 0
+    for draft in progress(islice(_passing(draw, filters, rejected), count), "Tasks", count):
+        kept = draft
+        if rephraser and (other := rephrased(rephraser, draft)):
+            with suppress(Rejected):
+                kept, reworded = filters.check(other), reworded + 1
+        filters.keep(kept)
+        task = Task(
+            f"{kind}-{seed}-{len(rows) + 1}",
+            kind,
+            kept.question,
+            kept.answer,
+            kept.aliases,
+            (),
+            kept.hops,
+            web.id,
+        )
+        rows.append(to_json(task.row()) + b"\n")
+    shortfall = None if len(rows) == count else _shortfall(kind, rejected)
+    if not rows:
+        raise StillwebError(f"This snapshot gave no {kind} task: {shortfall}")
+    _write_new(Path(out), b"".join(rows))
+    return TaskReport(kind, len(rows), dict(rejected), reworded, shortfall)
+
+
+def _passing(draw: Callable[[], Draft | None], filters: Filters, rejected: Counter[str]) -> Iterator[Draft]:
+    misses = 0
+    failed: set[Draft] = set()
+    while misses < _DRAWS_WITHOUT_A_TASK:
+        misses += 1
+        draft = draw()
+        if draft is None or draft in failed:
+            continue
+        try:
+            yield filters.check(draft)
+            misses = 0
+        except Rejected as rejection:
+            rejected[rejection.args[0]] += 1
+            failed.add(draft)
+
+
+def _write_new(path: Path, content: bytes) -> None:
+    if path.exists() and path.read_bytes() != content:
+        raise StillwebError(f"{path} exists and holds something else. Delete it, or choose another name.")
+    write_atomically(path, content)
+
+
+def _what_is_lacking(survey: Survey, kind: str) -> str | None:
+    if not survey.entities:
+        return "a graph"
+    sample = survey.entities[:: len(survey.entities) // _ENTITIES_SURVEYED + 1]
+
+    def profiles() -> Iterator[Profile]:
+        return map(survey.profile, sample)
+
+    if not any(each.related for each in profiles()):
+        return "facts between entities"
+    if not any(each.pictures for each in profiles()):
+        return "entities that link to a picture"
+    if not any(map(survey.sights, sample)):
+        return "visual facts: no picture has a plain colour beyond doubt (a VLM can label them: --label)"
+    if kind == "branch" and not any(each.numbers and each.pictures for each in profiles()):
+        return "numbers to compare, on entities that have a picture"
+    if kind == "level3" and len({site for each in profiles() for site in each.sites}) < 2:
+        return "a second site with pages that its entities link to"
+    if kind != "level2" and not len(survey.web._snapshot.corpus.pages):
+        return "pages"
+    return None
+
+
+def _shortfall(kind: str, rejected: Counter[str]) -> str:
+    if rejected.total():
+        counts = ", ".join(f"{name} {count}" for name, count in rejected.most_common() if count)
+        return f"{_DRAWS_WITHOUT_A_TASK:,} draws in a row gave no further task. Rejected: {counts}."
+    needs = {
+        "level1": "an entity with a picture, to which one fact of another entity leads",
+        "branch": "entities of one type with clearly different numbers, each with a fact that leads to it",
+    }
+    bridge = "a relation with 2 to 6 values whose pictures differ in a plain colour, and a fact that leads on"
+    return f"it lacks {needs.get(kind, bridge)}."

@@ -1,0 +1,108 @@
+"""English for chains of facts, from nothing but the labels of a graph."""
+
+import re
+from collections.abc import Sequence
+from random import Random
+
+from ..visual import MAIN_COLOUR, ZONES
+
+_PREPOSITIONS = ("at", "by", "for", "from", "in", "of", "on", "to", "with")
+_NOUNS_IN_S = ("ss", "us", "is", "series", "species")
+_LOCATIONS = ("city", "continent", "country", "county", "location", "province", "region", "state", "town")
+_PEOPLE = ("person", "human")
+
+
+def in_words(label: str) -> str:
+    """A property that has no label is named by its IRI, often in camel case."""
+    words = label if " " in label else re.sub("(?<=[a-z])(?=[A-Z])", " ", label).lower()
+    return words.removeprefix("has ")
+
+
+def _verb(relation: str) -> str | None:
+    """The relation as a verb phrase, or None if it is a noun such as "capital"."""
+    words = in_words(relation)
+    if words in _LOCATIONS:
+        return "is in"
+    first, last = words.split()[0], words.split()[-1]
+    if first == "is" or (first.endswith("s") and not first.endswith(_NOUNS_IN_S)):
+        return re.sub(r"^(shares|has) (?!an? |the )(?=\w+ .*with$)", r"\1 a ", words)
+    if last not in _PREPOSITIONS:
+        return None
+    if first.endswith(("ed", "orn")) or first == "part":
+        return f"is {words}"
+    return f"is {indefinite(words)}" if last == "of" else f"has its {words}"
+
+
+def indefinite(noun: str) -> str:
+    return f"{'an' if re.match('[aeio]|u(?![a-z][aeiou])', noun) else 'a'} {noun}"
+
+
+def clause(relation: str, reverse: bool, other: str, is_only_value: bool) -> str:
+    """What follows "the country" to tie it to `other`: "whose capital is Lima"."""
+    noun = in_words(relation)
+    if verb := _verb(relation):
+        return f"that {verb} {other}" if reverse else f"that {other} {verb}"
+    if not reverse:
+        return f"that is {indefinite(noun)} of {other}"
+    if is_only_value and other != "it":
+        return f"whose {noun} is {other}"
+    return f"that has {other} as {f'its {noun}' if is_only_value else indefinite(noun)}"
+
+
+def noun_phrase(kind: str, relation: str, reverse: bool, other: str, is_only_value: bool) -> str:
+    if reverse or _verb(relation):
+        only = "only " if _verb(relation) and (reverse or _verb(relation) != "is in") else ""
+        return f"the {only}{kind} {clause(relation, reverse, other, is_only_value)}"
+    return f"its {in_words(relation)}" if other == "it" else f"the {in_words(relation)} of {other}"
+
+
+def named(label: str) -> str:
+    needs_article = re.search(
+        r"^(?!The )(.* (Republic|Islands|States|Kingdom|Emirates|Ocean)|Republic of .*)$", label
+    )
+    return f"the {label}" if needs_article else label
+
+
+def referring_to(kind: str) -> str:
+    return "that person" if kind in _PEOPLE else "it"
+
+
+def question_word(kind: str) -> str:
+    return "Who" if kind in _PEOPLE else "What"
+
+
+def appearance(attribute: str, colour: str) -> str:
+    if attribute == MAIN_COLOUR:
+        return f"mostly {colour}"
+    return f"{colour} at its centre" if attribute == "centre" else f"{colour} along its {attribute}"
+
+
+def visual_question(picture: str, attribute: str, chance: Random) -> str:
+    """`picture` is a phrase such as "its flag"."""
+    if attribute == MAIN_COLOUR:
+        forms = ["What is the main colour of {p}?", "Which colour covers most of {p}?"]
+    elif attribute == "centre":
+        forms = ["What colour is the centre of {p}?", "Which colour is in the very middle of {p}?"]
+    elif attribute in ZONES:
+        forms = ["What colour is the {a} of {p}?", "Which colour runs along the {a} of {p}?"]
+    else:
+        forms = ["What is the {a} of {p}?"]
+    return chance.choice(forms).format(p=picture, a=in_words(attribute))
+
+
+def directions(phrases: Sequence[str], chance: Random) -> str:
+    """One sentence for each stop, no two neighbours alike."""
+    sentences = [f"{chance.choice(['Start with', 'Take', 'Consider', 'Begin with'])} {phrases[0]}."]
+    openings = ["Then find", "Next, go to", "From there, move to", "Now take", "Continue to"]
+    chance.shuffle(openings)
+    sentences += [f"{openings[place % len(openings)]} {phrase}." for place, phrase in enumerate(phrases[1:])]
+    return " ".join(sentences)
+
+
+def side_by_side(phrases: Sequence[str]) -> str:
+    *first, last = (f"({letter}) {phrase}" for letter, phrase in zip("abc", phrases, strict=False))
+    return f"{', '.join(first)} and {last}"
+
+
+def without_unit(quantity: str) -> str:
+    return in_words(quantity).partition(" in ")[0]

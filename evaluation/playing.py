@@ -1,0 +1,81 @@
+"""What a live run and a replay share."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from ..agents import Agent, Model, Question, Step, Web
+from ..agents.models.base import Backend, Request
+from ..agents.registry import ChosenAgent, choose_agent
+from ..agents.tape import Tape, TapedEncoder, TapeMiss
+from ..corpus.errors import StillwebError
+from .episodes import Episode, episodes_digest, play
+from .oracle import Oracle
+from .scoring import Scores
+from .tasks import Task
+
+OnStep = Callable[[Question, Step], None]
+
+
+@dataclass(frozen=True)
+class RunResult:
+    digest: str
+    """A hash of the episodes in task order, without their timings."""
+    metrics: dict[str, float]
+    episodes: int
+    failed: dict[str, str]
+    """The error of each episode that failed, by task id."""
+    scores: Scores
+    differing: tuple[str, ...] = ()
+    """After a replay: how it departs from the stored run. Empty if it does not."""
+
+    @classmethod
+    def of(cls, episodes: Sequence[Episode], scores: Scores, differing: Sequence[str] = ()) -> "RunResult":
+        failed = {episode["task"]: episode["error"] for episode in episodes if episode["error"]}
+        return cls(
+            episodes_digest(episodes), scores.fractions(), len(episodes), failed, scores, tuple(differing)
+        )
+
+
+def agent_for(name: str, settings: Mapping[str, object], profile: str, tasks: Sequence[Task]) -> ChosenAgent:
+    if name != "oracle":
+        return choose_agent(name, settings, profile)
+    withhold = str(settings.get("withhold", False)).lower()
+    if settings.keys() - {"withhold"} or withhold not in ("true", "false"):
+        raise StillwebError("The oracle has one setting: withhold=true or withhold=false.")
+    return ChosenAgent(
+        name, Oracle(tasks, withhold == "true"), {"withhold": withhold == "true"}, Oracle.VERSION
+    )
+
+
+class Absent:
+    """The model of a replay, or of an agent that has none."""
+
+    def __init__(self, identity: dict[str, Any]) -> None:
+        self.identity = identity
+        self.details: dict[str, Any] = {}
+
+    def generate(self, request: Request) -> str:
+        raise TapeMiss("A replay has no model.")
+
+
+class Player:
+    def __init__(
+        self,
+        agent: Agent,
+        web: Web,
+        backend: Backend,
+        tape: Tape,
+        header: dict[str, Any],
+        on_step: OnStep | None,
+    ) -> None:
+        self._agent = agent
+        self._web = web._with_encoders(partial(TapedEncoder, tape=tape))
+        self._new_model = partial(Model, backend, tape, temperature=header["temperature"])
+        self._seed = header["seed"]
+        self.on_step = on_step
+
+    def play(self, task: Task) -> Episode:
+        on_step = partial(self.on_step, task.asked()) if self.on_step else None
+        return play(task, self._agent, self._web, self._new_model([self._seed, task.id], on_step=on_step))

@@ -1,0 +1,75 @@
+"""`score`: mark a file of predictions, or a stored run, against tasks."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from ..agents.models.profiles import load_backend
+from ..agents.tape import Tape
+from ..corpus.errors import StillwebError
+from ..corpus.readers.jsonl import text_field
+from .episodes import Episode
+from .rows import read_rows
+from .run_folder import RunFolder
+from .scoring import Scores, score_episodes
+from .tasks import read_tasks
+
+_PREDICTION_FIELDS = ("prediction", "final_answer", "answer")
+
+
+def score(
+    tasks: str | os.PathLike[str],
+    predictions: str | os.PathLike[str],
+    *,
+    judge: str | None = None,
+    judge_endpoint: str | None = None,
+) -> Scores:
+    """`predictions` is a run, or rows of `id` and `prediction`. A judge's tape is stored beside them."""
+    listed, path, agent = read_tasks(Path(tasks)), Path(predictions), ""
+    if path.is_dir():
+        agent, episodes = RunFolder(path).header()["agent"], RunFolder(path).episodes()
+    else:
+        episodes = _read_predictions(path)
+    known = {task.id: task.question for task in listed}
+    if changed := [
+        name
+        for name, each in episodes.items()
+        if path.is_dir() and known.get(name, each["question"]) != each["question"]
+    ]:
+        raise StillwebError(
+            f"The run answered another question under the id {changed[0]!r}. Is {tasks} its task file?"
+        )
+    if episodes and known.keys().isdisjoint(episodes):
+        raise StillwebError(
+            f"No id in {path} is a task's id: {next(iter(episodes))!r} is not like {listed[0].id!r}."
+        )
+    if judge is None and judge_endpoint is None:
+        scores = score_episodes(listed, episodes, agent=agent)
+    else:
+        tape = path / "judge.jsonl" if path.is_dir() else path.with_name(f"{path.name}.judge.jsonl")
+        scores = score_episodes(
+            listed, episodes, load_backend("gpu", judge, judge_endpoint, None), Tape(tape), agent
+        )
+    strays = len(episodes.keys() - known.keys())
+    return (
+        replace(scores, notes=(*scores.notes, f"Predictions for no task, left out: {strays}."))
+        if strays
+        else scores
+    )
+
+
+def _read_predictions(path: Path) -> dict[str, Episode]:
+    episodes: dict[str, Episode] = {}
+    try:
+        for place, row in read_rows(path, _PREDICTION_FIELDS):
+            # A row may carry the gold answer too, so an empty prediction must not fall through to it.
+            field = next((name for name in _PREDICTION_FIELDS if name in row), None)
+            name = text_field(row, "id", "task")
+            if not name or (field is None and not row.get("error")):
+                raise StillwebError(f"{place} needs an 'id' and a 'prediction'")
+            if name in episodes:
+                raise StillwebError(f"{place} repeats the id {name!r}")
+            episodes[name] = {"answer": "" if field is None or row.get("error") else text_field(row, field)}
+    except StillwebError as error:
+        raise StillwebError(f"Cannot read the predictions in {path}: {error}") from error
+    return episodes

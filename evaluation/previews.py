@@ -1,0 +1,47 @@
+"""Small copies of the pictures of a run, so that its report needs no snapshot."""
+
+import io
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ..agents import Web
+from ..corpus.canonical import digest
+from ..corpus.errors import StillwebError
+from ..corpus.files import write_atomically
+from ..corpus.progress import progress
+from .diagnosis import calls_of
+from .episodes import Episode
+from .tasks import Task
+
+PICTURES_A_CALL = 5
+_SIZE = (200, 150)
+
+
+def preview_path(folder: Path, handle: str) -> Path:
+    return folder / f"{digest(handle)[:20]}.jpg"
+
+
+def pictures_shown(tasks: Sequence[Task], episodes: Sequence[Episode]) -> list[str]:
+    def handles() -> Iterator[str]:
+        for task, episode in zip(tasks, episodes, strict=True):
+            yield from task.images
+            for hop in task.evidence:
+                yield from (*hop.images, *(candidate.image for candidate in hop.candidates))
+            for call in calls_of(episode) or []:
+                yield from call["images"][:PICTURES_A_CALL]
+
+    return list(dict.fromkeys(handles()))
+
+
+def store_previews(web: Web, tasks: Sequence[Task], episodes: Sequence[Episode], folder: Path) -> None:
+    for handle in progress(pictures_shown(tasks, episodes), "Previews"):
+        if preview_path(folder, handle).exists():
+            continue
+        try:
+            picture = web.image(handle)
+        except StillwebError:
+            continue  # Gold evidence from another snapshot. The report says that it is missing.
+        picture.thumbnail(_SIZE)
+        file = io.BytesIO()
+        picture.save(file, "JPEG", quality=80)
+        write_atomically(preview_path(folder, handle), file.getvalue())

@@ -1,0 +1,50 @@
+"""`replay`."""
+
+from pathlib import Path
+
+from ..agents import Web
+from ..agents.tape import Tape, TapeMiss
+from ..corpus.errors import StillwebError
+from ..corpus.progress import progress
+from .episodes import episodes_digest
+from .playing import Absent, OnStep, Player, RunResult, agent_for
+from .run_folder import RunFolder
+from .scoring import score_episodes
+from .settings import PathLike
+from .whereabouts import find_snapshot
+
+
+def replay(run: PathLike, snapshot: PathLike | None = None, *, on_step: OnStep | None = None) -> RunResult:
+    """Play a stored run again: real tools, with every model, encoder and sandbox call from its tape."""
+    folder = RunFolder(Path(run))
+    header = folder.finished_header()
+    tasks, stored, episodes, differing = folder.tasks(), folder.episodes(), [], []
+    chosen = agent_for(header["agent"], header["agent_settings"], "gpu", tasks)
+    if chosen.prompt_version != header["prompt_version"]:
+        raise StillwebError(
+            f"The run has version {header['prompt_version']} of the prompts. Upgrade Stillweb."
+        )
+    web = Web.open(
+        snapshot or find_snapshot(header["snapshot"], header["snapshot_id"], folder.path),
+        id=header["snapshot_id"],
+        ranker=header["ranker"],
+        image_ranker=header["image_ranker"],
+        uploads=folder.pictures,
+    )
+    tape = Tape(folder.tape, replaying=True)
+    player = Player(chosen.agent, web, Absent(header["model"]), tape, header, on_step)
+    for task in progress(tasks, "Replaying"):
+        try:
+            episodes.append(player.play(task))
+        except TapeMiss as miss:
+            episodes.append({"task": task.id, "answer": "", "error": str(miss)})
+        if episodes_digest(episodes[-1:]) != episodes_digest([stored.get(task.id, {})]):
+            differing.append(
+                f"Task {task.id}: {episodes[-1]['error'] or 'its episode is not the stored one.'}"
+            )
+    if not differing and episodes_digest(episodes) != header["digest"]:
+        differing.append(f"The run's stored digest is {header['digest']}.")
+    # The tape has the judge's verdicts on the stored answers alone.
+    judge = Absent(header["judge"]) if header.get("judge") and not differing else None
+    scores = score_episodes(tasks, {each["task"]: each for each in episodes}, judge, tape, chosen.name)
+    return RunResult.of(episodes, scores, differing)

@@ -1,0 +1,125 @@
+"""`write_report`: the scores, where failures happen, and each episode beside its gold chain."""
+
+import base64
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from ...agents.interlv.findings import readable_results
+from ...corpus.errors import StillwebError
+from ...corpus.files import write_atomically
+from ...corpus.words import shorten
+from ..diagnosis import CAUSES, calls_of, reached
+from ..episodes import Episode
+from ..evidence import Hop
+from ..generation.wording import appearance
+from ..previews import PICTURES_A_CALL, pictures_shown, preview_path
+from ..run_folder import RunFolder
+from ..table import HEADINGS, score_rows
+from ..tasks import Task
+
+_SIGNATURE = b'<meta name="generator" content="Stillweb">'
+_LONGEST_OUTPUT = 6000
+
+
+def write_report(run: str | os.PathLike[str], out: str | os.PathLike[str] | None = None) -> Path:
+    """Write one self-contained HTML file, by default `report.html` in the run. It needs no snapshot."""
+    import jinja2
+
+    folder = RunFolder(Path(run))
+    header, tasks, stored = folder.finished_header(), folder.tasks(), folder.episodes()
+    path = folder.path / "report.html" if out is None else Path(out)
+    if path.exists() and (path.is_dir() or _SIGNATURE not in path.read_bytes()[:500]):
+        raise StillwebError(f"{path} exists and is not a report. Choose another name.")
+    try:
+        episodes, scores = [stored[task.id] for task in tasks], header["scores"]
+    except KeyError as error:
+        raise StillwebError(f"The run {run} is damaged: it lacks {error}.") from None
+    marks = {mark["task"]: mark for mark in scores["marks"]}
+    previews = {handle: preview_path(folder.previews, handle) for handle in pictures_shown(tasks, episodes)}
+    present = {handle: file for handle, file in previews.items() if file.is_file()}
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    page = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8")).render(
+        run=header,
+        scores=scores,
+        headings=HEADINGS,
+        rows=score_rows(scores),
+        causes=CAUSES,
+        chart=_chart(scores["marks"]),
+        kinds=sorted({task.kind for task in tasks if task.kind}),
+        episodes=[
+            _episode(task, each, marks.get(task.id)) for task, each in zip(tasks, episodes, strict=True)
+        ],
+        picture_numbers={handle: number for number, handle in enumerate(present)},
+        pictures=[base64.b64encode(file.read_bytes()).decode() for file in present.values()],
+    )
+    write_atomically(path, page.encode())
+    return path
+
+
+def _chart(marks: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A bar for each hop that broke first, split by cause."""
+    counts = Counter((mark["hop"], mark["cause"]) for mark in marks if not mark["correct"])
+    hops = sorted({hop for hop, _ in counts}, key=lambda hop: (hop is None, hop))
+    totals = {hop: sum(counts[hop, cause] for cause in CAUSES) for hop in hops}
+    return [
+        {
+            "label": "hop unknown" if hop is None else f"hop {hop}",
+            "total": total,
+            "width": round(100 * total / max(totals.values())),
+            "parts": [(cause, counts[hop, cause]) for cause in CAUSES if counts[hop, cause]],
+        }
+        for hop, total in totals.items()
+    ]
+
+
+def _hop_in_words(hop: Hop) -> str:
+    if hop.step == "find":
+        return hop.label or hop.entity or ", ".join(hop.pages) or "A picture"
+    if hop.step == "look":
+        return f"The {hop.picture} of {hop.label}, {hop.attribute}: {hop.value} (from {hop.origin})"
+    if hop.step == "read":
+        return f"{hop.source_label}, {hop.relation}: {hop.value}" + f". Keep the {hop.choose}" * bool(
+            hop.choose
+        )
+    link = f"← {hop.relation} —" if hop.reverse else f"— {hop.relation} →"
+    clue = f", whose {hop.picture} is {appearance(hop.attribute, hop.value)}" if hop.step == "pick" else ""
+    return f"{hop.source_label} {link} {hop.label}{clue}"
+
+
+def _call(call: dict[str, Any], gold: set[str]) -> dict[str, Any]:
+    return call | {
+        "arguments": json.dumps(call["arguments"], ensure_ascii=False),
+        "found": readable_results(call["tool"], call["output"]),
+        "output": call["output"]
+        and shorten(json.dumps(call["output"], ensure_ascii=False, indent=1), _LONGEST_OUTPUT),
+        "images": [(handle, handle in gold) for handle in call["images"][:PICTURES_A_CALL]],
+    }
+
+
+def _episode(task: Task, episode: Episode, mark: dict[str, Any] | None) -> dict[str, Any]:
+    calls, gold = calls_of(episode), {handle for hop in task.evidence for handle in hop.images}
+    steps = [
+        {
+            "thought": re.sub(r"(?is)<(query|tool|clip|code|done)\b.*", "", step["reply"]).strip(),
+            "calls": [_call(call, gold) for call in step["calls"]],
+            "memory": step["memory"] if step["calls"] else None,
+        }
+        for step in episode["steps"]
+    ]
+    return episode | {
+        "task": task,
+        "mark": mark,
+        "outcome": "unscored" if mark is None else "right" if mark["correct"] else "wrong",
+        "steps": steps,
+        "hops": [
+            (hop, _hop_in_words(hop), None if calls is None else reached(hop, calls)) for hop in task.evidence
+        ],
+    }
