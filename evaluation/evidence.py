@@ -52,11 +52,13 @@ def parse_evidence(given: object) -> tuple[Hop, ...]:
     """Hops, or in place of any hop a page's URL, a picture's handle or an entity's id."""
     items = given if isinstance(given, list) else [given] if given else []
     try:
-        return _HOPS.validate_python(
+        hops = _HOPS.validate_python(
             [_spelled_out(item) if isinstance(item, str) else item for item in items]
         )
     except ValidationError as error:
         raise StillwebError(f"in its evidence, {describe_invalid(error)}") from error
+    # Prose, or objects of another shape, cannot be checked against an episode.
+    return tuple(hop for hop in hops if hop.source or hop.pages or hop.images or len(hop.entity.split()) == 1)
 
 
 def _spelled_out(name: str) -> dict[str, Any]:

@@ -74,7 +74,7 @@ def _task(row: dict[str, Any], default_id: str) -> Task:
     check_format(
         "The row", int(version) if str(version := row.get("format", 1)).isdecimal() else version, TASKS_FORMAT
     )
-    question = text_field(row, "question_en", "question")
+    question = text_field(row, "question_en", "question").replace("\xa0", " ")
     if not 0 < len(question) <= MAX_QUESTION_LENGTH:
         raise StillwebError(f"it needs a 'question' of 1 to {MAX_QUESTION_LENGTH:,} characters")
     answers = _texts(row, "answer_en") or _texts(row, "answer")

@@ -41,6 +41,8 @@ def text_field(row: dict[str, Any], *names: str) -> str:
         value = row.get(name)
         if isinstance(value, list | dict):
             raise StillwebError(f"{name!r} must be text, not a list or an object")
+        if isinstance(value, float) and value.is_integer():
+            return str(int(value))  # Data frames write 12 as 12.0.
         if value is not None and value != "":
             return clean_text(str(value)).strip()
     return ""

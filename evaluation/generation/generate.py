@@ -15,7 +15,7 @@ from ...corpus.canonical import to_json
 from ...corpus.errors import StillwebError, check_count, unknown
 from ...corpus.files import write_atomically
 from ...corpus.progress import progress
-from ..tasks import Task
+from ..tasks import Task, read_tasks
 from .assistance import label_picture, rephrased
 from .drafts import Draft, Drafter
 from .filters import FILTERS, Filters, Rejected
@@ -52,6 +52,7 @@ def generate_tasks(
     if kind not in KINDS:
         raise unknown("kind", kind, KINDS)
     check_count("The number of tasks", count, 1)
+    _check_replaceable(Path(out))
     web = Web.open(snapshot)
     survey = Survey(web, partial(label_picture, labeller) if labeller else None)
     if lack := _what_is_lacking(survey, kind):
@@ -81,7 +82,7 @@ def generate_tasks(
     shortfall = None if len(rows) == count else _shortfall(kind, rejected)
     if not rows:
         raise StillwebError(f"This snapshot gave no {kind} task: {shortfall}")
-    _write_new(Path(out), b"".join(rows))
+    write_atomically(Path(out), b"".join(rows))
     return TaskReport(kind, len(rows), dict(rejected), reworded, shortfall)
 
 
@@ -101,10 +102,13 @@ def _passing(draw: Callable[[], Draft | None], filters: Filters, rejected: Count
             failed.add(draft)
 
 
-def _write_new(path: Path, content: bytes) -> None:
-    if path.exists() and path.read_bytes() != content:
-        raise StillwebError(f"{path} exists and holds something else. Delete it, or choose another name.")
-    write_atomically(path, content)
+def _check_replaceable(path: Path) -> None:
+    if not path.exists() or (path.is_file() and path.stat().st_size == 0):
+        return
+    with suppress(StillwebError):
+        if all(task.snapshot for task in read_tasks(path)):
+            return
+    raise StillwebError(f"{path} holds something other than generated tasks. Choose another name.")
 
 
 def _what_is_lacking(survey: Survey, kind: str) -> str | None:

@@ -14,7 +14,7 @@ from ...agents.interlv.findings import readable_results
 from ...corpus.errors import StillwebError
 from ...corpus.files import write_atomically
 from ...corpus.words import shorten
-from ..diagnosis import CAUSES, calls_of, reached
+from ..diagnosis import CAUSES, UNKNOWN, WRONG_ANSWER, calls_of, reached
 from ..episodes import Episode
 from ..evidence import Hop
 from ..generation.wording import appearance
@@ -66,17 +66,19 @@ def write_report(run: str | os.PathLike[str], out: str | os.PathLike[str] | None
 
 def _chart(marks: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     """A bar for each hop that broke first, split by cause."""
-    counts = Counter((mark["hop"], mark["cause"]) for mark in marks if not mark["correct"])
-    hops = sorted({hop for hop, _ in counts}, key=lambda hop: (hop is None, hop))
-    totals = {hop: sum(counts[hop, cause] for cause in CAUSES) for hop in hops}
+    # After the hops come the answer itself, and failures of unknown cause.
+    places = {WRONG_ANSWER: (1, 0, "the answer"), UNKNOWN: (2, 0, "unknown")}
+    failed = (mark for mark in marks if not mark["correct"])
+    counts = Counter((places.get(m["cause"]) or (0, m["hop"], f"hop {m['hop']}"), m["cause"]) for m in failed)
+    totals = {place: sum(counts[place, cause] for cause in CAUSES) for place, _ in sorted(counts)}
     return [
         {
-            "label": "hop unknown" if hop is None else f"hop {hop}",
+            "label": place[-1],
             "total": total,
             "width": round(100 * total / max(totals.values())),
-            "parts": [(cause, counts[hop, cause]) for cause in CAUSES if counts[hop, cause]],
+            "parts": [(cause, counts[place, cause]) for cause in CAUSES if counts[place, cause]],
         }
-        for hop, total in totals.items()
+        for place, total in totals.items()
     ]
 
 

@@ -7,7 +7,7 @@ from random import Random
 import pytest
 from PIL import Image
 
-from helpers import encoded, pennant, python, web_of
+from helpers import encoded, pennant, python, web_of, write
 from stillweb.agents import scripted_model
 from stillweb.corpus import StillwebError
 from stillweb.evaluation import RunSettings, generate_tasks, replay, run
@@ -199,7 +199,9 @@ def test_a_vlms_labels_are_marked_and_a_shortfall_explained(tmp_path):
     row = json.loads(out.read_text())
     assert (row["answer"], row["evidence"][-1]["origin"]) == ("bird", "model-labelled")
     assert made.tasks == 1 and "duplicate" in made.shortfall
-    with pytest.raises(StillwebError, match="holds something else"):
-        generate_tasks(tmp_path / "snapshot", "level1", 1, out, labeller=scripted_model(["cat", "cat"]))
+    with pytest.raises(StillwebError, match="other than generated tasks"):
+        generate_tasks(
+            tmp_path / "snapshot", "level1", 1, write(tmp_path / "mine.jsonl", '{"question": "?"}')
+        )
     with pytest.raises(StillwebError, match="lacks visual facts"):
         generate_tasks(tmp_path / "snapshot", "level1", 1, out, labeller=scripted_model(["cat", "dog"]))

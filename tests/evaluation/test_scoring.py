@@ -199,3 +199,9 @@ def test_tables_as_people_save_them(tmp_path, saved):
 def test_bad_tables(tmp_path, saved, cause):
     with pytest.raises(StillwebError, match=cause):
         read_tasks(write(tmp_path / "t.csv", saved))
+
+
+def test_prose_is_no_evidence_and_whole_floats_are_whole(tmp_path):
+    row = {"id": 3.0, "question": "?", "answer": 12.0, "evidence": ["see the manual", {"page": 4}]}
+    (task,) = read_tasks(write_rows(tmp_path / "t.jsonl", [row]))
+    assert (task.id, task.answer, task.evidence) == ("3", "12", ())
