@@ -39,7 +39,8 @@ def _row(kind: str, summary: Mapping[str, Any]) -> tuple[str, ...]:
 
 def score_rows(scores: Mapping[str, Any]) -> list[tuple[str, ...]]:
     """From `Scores` as JSON, which is how a run stores them."""
-    rows = [_row(kind, summary) for kind, summary in scores["by_kind"].items()]
+    kinds = dict.fromkeys(mark["kind"] for mark in scores["marks"] if mark["kind"])
+    rows = [_row(kind, scores["by_kind"][kind]) for kind in kinds]
     if scores["overall"] and list(scores["by_kind"].values()) != [scores["overall"]]:
         rows.append(_row("all", scores["overall"]))
     return rows
