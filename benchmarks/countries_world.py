@@ -8,7 +8,7 @@ import sys
 
 from shared_data import DATA, share, unpacked_countries_world, workspace
 
-from stillweb.corpus.words import folded_words
+from stillweb.corpus.words import spaced_words
 from stillweb.simulator import Web, build
 
 FACTBOOK = "https://www.cia.gov/library/publications/resources/the-world-factbook/"
@@ -45,14 +45,10 @@ def answered_by_snippets(web, asked):
     )
     outcomes = {}
     for row in rows:
-        snippets = [_spaced(hit.snippet) for hit in web.search(f"{row['country']} {asked}", k=3)]
-        found = any(_spaced(row["answer"]) in snippet for snippet in snippets)
+        snippets = [spaced_words(hit.snippet) for hit in web.search(f"{row['country']} {asked}", k=3)]
+        found = any(spaced_words(row["answer"]) in snippet for snippet in snippets)
         outcomes[row["country"]] = found or outcomes.get(row["country"], False)
     return outcomes
-
-
-def _spaced(text):
-    return f" {' '.join(folded_words(text))} "
 
 
 def _rank(hits):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from .canonical import sha256
 from .errors import StillwebError
 
 
@@ -21,6 +22,11 @@ def cache_folder(name: str) -> Path:
             f"Cannot make the cache folder {folder}: {error.strerror}. Set STILLWEB_CACHE to another."
         ) from error
     return folder
+
+
+def lock_path(folder: Path) -> Path:
+    """The file that whoever writes `folder` must lock. It lies in the cache, so the folder stays clean."""
+    return cache_folder("locks") / sha256(os.fsencode(folder.resolve()))
 
 
 def write_atomically(path: Path, data: bytes) -> None:

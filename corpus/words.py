@@ -32,6 +32,11 @@ def folded_words(text: str) -> list[str]:
     return [folded for word in WORD.findall(text) for folded in WORD.findall(fold(word))]
 
 
+def spaced_words(text: str) -> str:
+    """Folded words between spaces, so that `in` matches whole words only."""
+    return f" {' '.join(folded_words(text))} "
+
+
 def clean_text(text: str) -> str:
     """NFC with LF line ends, and no control characters that a terminal would obey."""
     return unicodedata.normalize("NFC", _CONTROLS.sub("", re.sub("\r\n?|[\x0b\x0c\x85]", "\n", text)))

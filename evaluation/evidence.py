@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import TypeAdapter, ValidationError
 
 from ..corpus.errors import StillwebError, describe_invalid
-from ..corpus.words import folded_words
+from ..corpus.words import folded_words, spaced_words
 from ..simulator.images.handles import HANDLE
 
 
@@ -67,10 +67,6 @@ def _spelled_out(name: str) -> dict[str, Any]:
     return {"entity": name, "pages": [name] if name.startswith(("http://", "https://")) else []}
 
 
-def _spaced(text: str) -> str:
-    return f" {' '.join(folded_words(text))} "
-
-
 def mentions(text: str, name: str) -> bool:
     """As whole words, whatever the case and accents."""
-    return bool(folded_words(name)) and _spaced(name) in _spaced(text)
+    return bool(folded_words(name)) and spaced_words(name) in spaced_words(text)

@@ -9,9 +9,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ..agents.journal import Journal
-from ..corpus.canonical import sha256, to_json
+from ..corpus.canonical import to_json
 from ..corpus.errors import StillwebError
-from ..corpus.files import cache_folder, check_format, write_atomically, write_json
+from ..corpus.files import check_format, lock_path, write_atomically, write_json
 from .episodes import Episode
 from .tasks import Task, read_tasks
 
@@ -47,7 +47,7 @@ class RunFolder:
             if any(not name.startswith(".") for name in names):
                 raise StillwebError(f"{self.path} is not a run, and not an empty folder. Choose another.")
         try:
-            with FileLock(cache_folder("locks") / sha256(bytes(self.path.resolve())), timeout=0):
+            with FileLock(lock_path(self.path), timeout=0):
                 yield
         except Timeout:
             raise StillwebError(f"Another process is writing the run {self.path}.") from None

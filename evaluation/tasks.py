@@ -102,7 +102,7 @@ def with_handles(task: Task, folder: Path, web: Web) -> Task:
     def handle(name: str) -> str:
         known = HANDLE.fullmatch(name) or name.startswith(("http://", "https://"))
         carried = folder / "pictures" / name.partition("@")[0]
-        if known and HANDLE.fullmatch(name) and carried.is_file():
+        if HANDLE.fullmatch(name) and carried.is_file():
             web.upload(carried)
         return web.upload(name if known else folder / name.replace("\\", "/"))
 

@@ -9,9 +9,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ..corpus.canonical import sha256
 from ..corpus.errors import StillwebError
-from ..corpus.files import cache_folder
+from ..corpus.files import lock_path
 from .manifest import MANIFEST, Manifest
 
 
@@ -25,7 +24,7 @@ def drafting(out: Path) -> Iterator[tuple[Path, Path]]:
     """Give a folder to write the snapshot in, and one for scratch files. Publish the first on success."""
     out = out.resolve()
     workshop, retired = (out.with_name(f".{out.name}.{state}") for state in ("building", "retired"))
-    lock = FileLock(cache_folder("locks") / sha256(os.fsencode(out)))
+    lock = FileLock(lock_path(out))
     try:
         lock.acquire(timeout=0)
     except Timeout:

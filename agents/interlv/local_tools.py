@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from ...corpus.records import Page
-from ...corpus.words import folded_words, one_line, shorten
+from ...corpus.words import one_line, shorten, spaced_words
 from ...kg import Entity
 from ...simulator import ImageHit
 from .tools import Count, Length, Result, Tools
@@ -99,8 +99,8 @@ class LocalTools(Tools):
     def _subject_of(self, page: Page) -> Entity | None:
         """Many entities may link to a page; it is about the one that its title names."""
         linked = self.web.graph.linked_to(page.url, 10)
-        title = f" {' '.join(folded_words(page.title))} "
-        named = [entity for entity in linked if f" {' '.join(folded_words(entity.label))} " in title]
+        title = spaced_words(page.title)
+        named = [entity for entity in linked if spaced_words(entity.label) in title]
         return named[0] if named else linked[0] if len(linked) == 1 else None
 
     def _row(self, hit: ImageHit, length: int) -> Row:
