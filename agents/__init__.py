@@ -2,8 +2,20 @@
 
 from ..simulator import Web
 from .episode import Agent, Answer, Question, Step, ToolCall
+from .masks import Mask
 from .model import Model
 from .models.profiles import open_model
 from .models.scripted import scripted_model
 
-__all__ = ["Agent", "Answer", "Model", "Question", "Step", "ToolCall", "Web", "open_model", "scripted_model"]
+__all__ = [
+    "Agent",
+    "Answer",
+    "Mask",
+    "Model",
+    "Question",
+    "Step",
+    "ToolCall",
+    "Web",
+    "open_model",
+    "scripted_model",
+]

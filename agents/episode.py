@@ -1,11 +1,18 @@
 """What an agent is asked, what it does, and what it answers."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
+
+from ..simulator.images.boxes import Box
+from .masks import Mask
 
 if TYPE_CHECKING:
     from ..simulator import Web
     from .model import Model
+
+SCENE_KINDS = GROUND, SEGMENT, VQA = "ground", "segment", "vqa"
+Wanted = Literal["text", "box", "mask", "choice"]
+WANTED: dict[str, Wanted] = {GROUND: "box", SEGMENT: "mask", VQA: "choice"}
 
 
 @dataclass(frozen=True)
@@ -17,12 +24,23 @@ class Question:
     kind: str = ""
     images: tuple[str, ...] = ()
     """Handles, for `web.image`."""
+    wants: Wanted = "text"
+    """The part of the `Answer` that is scored. A box, mask or choice is about the first picture."""
+    box: Box | None = None
+    """The region that a `vqa` question asks about, in pixels."""
+    options: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Answer:
     text: str
+    """Beside a box, mask or choice: the name of what the agent took the target to be."""
     stop_reason: str = "answered"
+    box: Box | None = None
+    """In pixels of the scene."""
+    mask: Mask | None = None
+    choice: int | None = None
+    """An option's place, counted from 0."""
 
 
 @dataclass(frozen=True)

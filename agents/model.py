@@ -1,4 +1,4 @@
-"""`Model`: one episode's access to the VLM, the sandbox and the record of steps."""
+"""`Model`: one episode's access to the VLM, the segmenter, the sandbox and the record of steps."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -7,14 +7,15 @@ from typing import Any
 from PIL import Image
 
 from ..corpus.canonical import digest, encodable
-from ..corpus.errors import StillwebError
-from ..corpus.pictures import as_seen, pixel_hash, within_aspect_limit
+from ..corpus.errors import StillwebError, Unavailable
+from ..corpus.pictures import pixel_hash
+from ..simulator.images.boxes import Box, pixel_box
 from . import sandbox
 from .episode import Step
-from .models.base import Backend, Request
+from .masks import Mask, mask_row, parse_mask
+from .models.base import Backend, Request, Segmenter, checked, fitted
+from .models.conventions import Frame
 from .tape import Tape
-
-_LONGEST_SIDE = 2048
 
 
 class Model:
@@ -27,7 +28,12 @@ class Model:
         seed: object = 0,
         temperature: float = 0.0,
         on_step: Callable[[Step], None] | None = None,
+        *,
+        segmenter: Segmenter | None = None,
+        boxes: str | None = None,
     ) -> None:
+        self._segmenter = segmenter
+        self._boxes = boxes
         self._backend = backend
         self._tape = tape
         self._seed = seed
@@ -58,7 +64,7 @@ class Model:
         self._calls += 1
         seed = int(digest([self._seed, self._calls])[:7], 16)
         request = Request(
-            encodable(prompt), tuple(map(_fitted, images)), max_tokens, pattern, self._temperature, seed
+            encodable(prompt), tuple(map(fitted, images)), max_tokens, pattern, self._temperature, seed
         )
         key = vars(request) | {
             "kind": "model",
@@ -67,6 +73,30 @@ class Model:
         }
         reply = str(self._tape.call(key, lambda: self._backend.generate(request))).strip()
         return reply if choices is None else _nearest(reply, choices)
+
+    def segment(self, image: Image.Image, box: Sequence[float]) -> Mask:
+        """The segmenter's best mask for a box, in pixels."""
+        image = checked(image)
+        prompt = pixel_box(box, "pixels", image.size)
+        return parse_mask(
+            self._segmented(image, {"box": prompt}, lambda sam: mask_row(sam.mask(image, prompt)))
+        )
+
+    def _objects(self, image: Image.Image, grid: int) -> list[tuple[Box, int]]:
+        found = self._segmented(image, {"grid": grid}, lambda sam: sam.objects(image, grid))
+        return [(tuple(box), quality) for box, quality in found]
+
+    def _segmented(self, image: Image.Image, prompt: dict[str, Any], work: Callable[[Segmenter], Any]) -> Any:
+        segmenter = self._segmenter
+        if segmenter is None:
+            raise Unavailable(
+                "There is no segmenter. Name one with --segmenter, or open_model(segmenter=...)."
+            )
+        key = {"kind": "segmenter", "segmenter": segmenter.identity, "image": pixel_hash(image)} | prompt
+        return self._tape.call(key, lambda: work(segmenter))
+
+    def _frame(self, image: Image.Image) -> Frame:
+        return Frame(image, self._boxes)
 
     def run_python(self, code: str) -> dict[str, Any]:
         """Run code in the sandbox: `stdout` and `locals`, and `value` or `error` where there is one."""
@@ -83,14 +113,6 @@ class Model:
 def any_of(texts: Sequence[str]) -> str:
     """A pattern that Python and llguidance read alike; `re.escape` escapes more than llguidance allows."""
     return "(?:" + "|".join(re.sub(r"([\\.+*?()|\[\]{}^$&~#-])", r"\\\1", text) for text in texts) + ")"
-
-
-def _fitted(image: Image.Image) -> Image.Image:
-    if not isinstance(image, Image.Image):
-        raise StillwebError("A model takes PIL images. Get one from a handle with web.image(handle).")
-    image = as_seen(image)
-    image.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE), Image.Resampling.BICUBIC, reducing_gap=None)
-    return within_aspect_limit(image)
 
 
 def _nearest(reply: str, choices: Sequence[str]) -> str:

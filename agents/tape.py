@@ -1,4 +1,4 @@
-"""A tape of every model, encoder and sandbox call, keyed by the request's content."""
+"""A tape of every model, segmenter, encoder and sandbox call, keyed by the request's content."""
 
 import base64
 import difflib

@@ -2,7 +2,7 @@
 
 import argparse
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any, TypeAlias
 
@@ -39,6 +39,12 @@ def show(options: argparse.Namespace, value: Any, lines: Iterable[str]) -> int:
         for line in lines:
             print(clean_text(line))
     return 0
+
+
+def aligned(table: Sequence[Sequence[str]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for first, *cells in table:
+        yield "  ".join([first.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -1,11 +1,11 @@
-"""score and report."""
+"""score, report and export."""
 
 import argparse
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from .common import Commands, add_command, show
+from .common import Commands, add_command, aligned, show
 
 if TYPE_CHECKING:
     from ..evaluation import Scores
@@ -14,12 +14,18 @@ if TYPE_CHECKING:
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "score", score)
     parser.add_argument("tasks", metavar="TASKS")
-    parser.add_argument("predictions", metavar="PREDICTIONS", help="a run, or a file with id and prediction")
+    parser.add_argument(
+        "predictions", metavar="PREDICTIONS", help="a run, a file of predictions, or a folder of masks"
+    )
     add_judge_options(parser)
 
     parser = add_command(commands, "report", report)
     parser.add_argument("run", metavar="RUN")
     parser.add_argument("--out", metavar="FILE", help="default: report.html in the run")
+
+    parser = add_command(commands, "export", export)
+    parser.add_argument("source", metavar="TASKS|RUN")
+    parser.add_argument("--out", required=True, metavar="DIR", help="a new or empty folder")
 
 
 def add_judge_options(parser: argparse.ArgumentParser) -> None:
@@ -30,13 +36,12 @@ def add_judge_options(parser: argparse.ArgumentParser) -> None:
 
 
 def score_table(scores: "Scores") -> Iterator[str]:
-    from ..evaluation.table import HEADINGS, score_rows
+    from ..evaluation.table import HEADINGS, scene_rows, score_rows
 
     if scores.overall:
-        table = [HEADINGS, *score_rows(asdict(scores))]
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        for kind, *cells in table:
-            yield "  ".join([kind.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+        yield from aligned([HEADINGS, *score_rows(asdict(scores))])
+        if by_category := scene_rows(asdict(scores)):
+            yield from ("", *aligned(by_category))
         if scores.overall.failures:
             yield "Why wrong: " + "; ".join(
                 f"{cause} {count}" for cause, count in scores.overall.failures.items()
@@ -61,3 +66,11 @@ def report(options: argparse.Namespace) -> int:
 
     path = str(write_report(options.run, options.out))
     return show(options, {"report": path}, [path])
+
+
+def export(options: argparse.Namespace) -> int:
+    """Write tasks with scenes, and a run's predictions, as the files of the WebEyes benchmark."""
+    from ..evaluation import export_webeyes
+
+    files = [str(path) for path in export_webeyes(options.source, options.out)]
+    return show(options, {"files": files}, files)

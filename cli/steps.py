@@ -29,8 +29,10 @@ class StepPrinter:
             )
         answer = re.search(r"(?is)<done>(.*?)</done>", step.reply)
         if thought := one_line(step.reply.partition("<")[0]):
-            lines.append(_line("think" if step.calls or answer else "answer", thought))
-        for call in step.calls:
+            lines.append(
+                _line("think" if step.calls or answer or question.wants != "text" else "answer", thought)
+            )
+        for call in (each for each in step.calls if each.tool not in ("references", "candidates")):
             lines.append(_line("call", f"{call.tool} {json.dumps(call.arguments, ensure_ascii=False)}"))
             found = readable_results(call.tool, call.output)[:2]
             lines += [_line("found", text) for text in found or [call.error or json.dumps(call.output)]]

@@ -8,10 +8,15 @@ from .runs import add_model_options
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "tasks", tasks, snapshot=True)
-    parser.add_argument("--kind", required=True, help="level1, level2, level3 or branch")
+    parser.add_argument(
+        "--kind", required=True, help="level1, level2, level3, branch, ground, segment or vqa"
+    )
     parser.add_argument("-n", type=int, default=100, help="how many (default 100)")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", required=True, metavar="TASKS.jsonl")
+    parser.add_argument(
+        "--scenes", metavar="COCO.json", help="photographs with objects, in place of composed scenes"
+    )
     helped = parser.add_argument_group("with a model")
     helped.add_argument(
         "--closed-book", action="store_true", help="drop tasks that the model answers without tools"
@@ -36,7 +41,13 @@ def tasks(options: argparse.Namespace) -> int:
     model = open_model(**choice, seed=options.seed) if any(uses.values()) else None
     helpers = {name: model for name, wanted in uses.items() if wanted}
     made = generate_tasks(
-        options.snapshot, options.kind, options.n, options.out, seed=options.seed, **helpers
+        options.snapshot,
+        options.kind,
+        options.n,
+        options.out,
+        seed=options.seed,
+        scenes=options.scenes,
+        **helpers,
     )
     lines = [f"Wrote {counted(made.tasks, f'{made.kind} task')} to {options.out}", "Rejected:"]
     lines += [f"  {name:18}{count:6,}" for name, count in made.rejected.items()]

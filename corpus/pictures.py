@@ -3,6 +3,8 @@
 import hashlib
 import io
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
@@ -29,10 +31,17 @@ def pixel_hash(picture: Image.Image) -> str:
 
 def decode(original: bytes) -> Image.Image:
     """The first frame: upright, RGB, with transparency on white."""
+    with opened(original) as picture:
+        return as_seen(picture)
+
+
+@contextmanager
+def opened(original: bytes) -> Iterator[Image.Image]:
+    """The picture as it is stored. Damage that shows while it is used becomes a clear error."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return as_seen(Image.open(io.BytesIO(original), formats=_FORMATS))
+            yield _within_limit(Image.open(io.BytesIO(original), formats=_FORMATS))
     except StillwebError:
         raise
     except UnidentifiedImageError:
@@ -43,10 +52,14 @@ def decode(original: bytes) -> Image.Image:
         raise StillwebError(f"damaged picture: {error}") from error
 
 
-def as_seen(picture: Image.Image) -> Image.Image:
+def _within_limit(picture: Image.Image) -> Image.Image:
     if not 0 < picture.width * picture.height <= MAX_PIXELS:
         raise StillwebError(f"the picture must have 1 to {MAX_PIXELS:,} pixels, not {picture.size}")
-    picture = ImageOps.exif_transpose(picture)
+    return picture
+
+
+def as_seen(picture: Image.Image) -> Image.Image:
+    picture = ImageOps.exif_transpose(_within_limit(picture))
     if picture.mode in ("I", "F") or picture.mode.startswith("I;16"):
         picture = _to_eight_bits(picture)
     if picture.has_transparency_data:

@@ -8,12 +8,14 @@ from .report.page import write_report
 from .running import run
 from .scoring import Scores
 from .settings import RunSettings
+from .webeyes.writing import export_webeyes
 
 __all__ = [
     "RunResult",
     "RunSettings",
     "Scores",
     "TaskReport",
+    "export_webeyes",
     "generate_tasks",
     "replay",
     "run",

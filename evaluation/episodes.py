@@ -1,16 +1,19 @@
 """Play one task, whatever happens in it."""
 
 import json
+import operator
 import time
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
 from ..agents import Agent, Answer, Model, Web
+from ..agents.masks import Mask, mask_row, parse_mask
 from ..agents.scrubbing import describe_failure
 from ..agents.tape import TapeMiss
 from ..corpus.canonical import digest, to_json
 from ..corpus.errors import StillwebError
+from .scenes import whole_box
 from .tasks import Task
 
 Episode = dict[str, Any]
@@ -25,10 +28,11 @@ def play(task: Task, agent: Agent, web: Web, model: Model) -> Episode:
         if not (isinstance(answer, Answer) and isinstance(answer.text, str)):
             raise StillwebError(f"An agent must return a str or an Answer, not {type(answer).__name__}.")
         steps = json.loads(to_json([asdict(step) for step in model.steps]))
+        pointed = _pointed_at(answer)
     except TapeMiss:
         raise
     except Exception as failure:  # One task's failure must not cost the others.
-        answer, error = Answer("", "error"), describe_failure(failure)
+        answer, pointed, error = Answer("", "error"), {}, describe_failure(failure)
         steps = json.loads(json.dumps([asdict(step) for step in model.steps], default=_type_name))
     episode = {
         "task": task.id,
@@ -39,7 +43,22 @@ def play(task: Task, agent: Agent, web: Web, model: Model) -> Episode:
         "steps": steps,
         "seconds": round(time.monotonic() - started, 2),
     }
-    return dict(json.loads(to_json(episode)))
+    return dict(json.loads(to_json(episode | pointed)))
+
+
+def _pointed_at(answer: Answer) -> dict[str, Any]:
+    """The box, mask and choice, where the answer has them."""
+    box = None if answer.box is None else whole_box(list(answer.box))
+    if box is None and answer.box is not None:
+        raise StillwebError(f"An answer's box is four numbers, not {str(answer.box)[:80]}.")
+    if not isinstance(answer.mask, Mask | None):
+        raise StillwebError("An answer's mask must be a Mask. Make one with Mask.of(pixels).")
+    parts = {
+        "box": box,
+        "mask": answer.mask and mask_row(parse_mask(mask_row(answer.mask))),
+        "choice": None if answer.choice is None else operator.index(answer.choice),
+    }
+    return {name: part for name, part in parts.items() if part is not None}
 
 
 def _type_name(value: object) -> str:

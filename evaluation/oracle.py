@@ -90,6 +90,8 @@ class Walk:
         picture, pages = self._picture(
             Candidate(hop.source, hop.source_label, "".join(hop.images[:1])), hop.picture
         )
+        if not hop.attribute:
+            return hop.source_label, pages  # A reference picture, by which to know the entity in a scene.
         # What cannot be measured is granted once the right picture is in hand.
         is_measured = hop.origin == "pixels" and hop.attribute in ZONES
         return looks_of(picture).certain.get(hop.attribute, "") if is_measured else hop.value, pages
@@ -168,15 +170,22 @@ class Oracle:
     VERSION = 1
 
     def __init__(self, tasks: Iterable[Task], withhold: bool) -> None:
-        self._evidence = {task.id: task.evidence for task in tasks}
+        self._tasks = {task.id: task for task in tasks}
         self._withhold = withhold
 
     def __call__(self, question: Question, web: Web, model: Model) -> Answer:
-        hops = self._evidence[question.id]
+        task = self._tasks[question.id]
+        hops, text = task.evidence, " ".join((question.text, *question.options))
         gold = frozenset(name for hop in hops for name in (*hop.pages, *hop.images))
-        walk = Walk(web, question.text, question.kind, model.record, gold if self._withhold else frozenset())
+        walk = Walk(web, text, question.kind, model.record, gold if self._withhold else frozenset())
         try:
-            return Answer(walk.through(hops)[0], "answered" if hops else "no evidence")
+            answer = Answer(walk.through(hops)[0], "answered" if hops else "no evidence")
         except (Lost, NotFound) as lost:
             model.record(Step(str(lost)))
             return Answer("", "lost")
+        if task.scene is None or not hops:
+            return answer
+        # The region is granted once the entity, and its picture if the evidence has one, are in hand.
+        box = task.scene.targets[0].box if task.scene.targets else None
+        mask = task.scene.true_mask() if question.wants == "mask" else None
+        return replace(answer, box=box, mask=mask, choice=task.scene.answer_index)

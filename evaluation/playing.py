@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 from ..agents import Agent, Model, Question, Step, Web
-from ..agents.models.base import Backend, Request
+from ..agents.models.base import Backend, Request, Segmenter
 from ..agents.registry import ChosenAgent, choose_agent
 from ..agents.tape import Tape, TapedEncoder, TapeMiss
 from ..corpus.errors import StillwebError
@@ -50,7 +50,7 @@ def agent_for(name: str, settings: Mapping[str, object], profile: str, tasks: Se
 
 
 class Absent:
-    """The model of a replay, or of an agent that has none."""
+    """The model or segmenter of a replay, or of an agent that has none."""
 
     def __init__(self, identity: dict[str, Any]) -> None:
         self.identity = identity
@@ -58,6 +58,11 @@ class Absent:
 
     def generate(self, request: Request) -> str:
         raise TapeMiss("A replay has no model.")
+
+    def mask(self, *request: object) -> NoReturn:
+        raise TapeMiss("A replay has no segmenter.")
+
+    objects = mask
 
 
 class Player:
@@ -69,10 +74,18 @@ class Player:
         tape: Tape,
         header: dict[str, Any],
         on_step: OnStep | None,
+        segmenter: Segmenter | None,
     ) -> None:
         self._agent = agent
         self._web = web._with_encoders(partial(TapedEncoder, tape=tape))
-        self._new_model = partial(Model, backend, tape, temperature=header["temperature"])
+        self._new_model = partial(
+            Model,
+            backend,
+            tape,
+            temperature=header["temperature"],
+            segmenter=segmenter,
+            boxes=header.get("boxes"),
+        )
         self._seed = header["seed"]
         self.on_step = on_step
 

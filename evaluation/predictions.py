@@ -1,6 +1,7 @@
 """`score`: mark a file of predictions, or a stored run, against tasks."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,10 +10,11 @@ from ..agents.tape import Tape
 from ..corpus.errors import StillwebError
 from ..corpus.readers.jsonl import text_field
 from .episodes import Episode
-from .rows import read_rows
+from .rows import Row, read_rows
 from .run_folder import RunFolder
 from .scoring import Scores, score_episodes
-from .tasks import read_tasks
+from .tasks import Task, read_tasks
+from .webeyes import predictions as webeyes
 
 _PREDICTION_FIELDS = ("prediction", "final_answer", "answer")
 
@@ -24,17 +26,20 @@ def score(
     judge: str | None = None,
     judge_endpoint: str | None = None,
 ) -> Scores:
-    """`predictions` is a run, or rows of `id` and `prediction`. A judge's tape is stored beside them."""
+    """`predictions` is a run, a file of rows, or a folder of masks. A judge's tape is stored beside them."""
     listed, path, agent = read_tasks(Path(tasks)), Path(predictions), ""
-    if path.is_dir():
+    by_id = {task.id: task for task in listed}
+    if path.is_dir() and not (path / "run.json").exists() and any(path.glob("*.png")):
+        episodes = webeyes.from_mask_folder(path, by_id)
+    elif path.is_dir():
         agent, episodes = RunFolder(path).header()["agent"], RunFolder(path).episodes()
     else:
-        episodes = _read_predictions(path)
+        episodes = _read_predictions(path, by_id)
     known = {task.id: task.question for task in listed}
     if changed := [
         name
         for name, each in episodes.items()
-        if path.is_dir() and known.get(name, each["question"]) != each["question"]
+        if "question" in each and known.get(name, each["question"]) != each["question"]
     ]:
         raise StillwebError(
             f"The run answered another question under the id {changed[0]!r}. Is {tasks} its task file?"
@@ -58,10 +63,16 @@ def score(
     )
 
 
-def _read_predictions(path: Path) -> dict[str, Episode]:
+def _read_predictions(path: Path, tasks: Mapping[str, Task]) -> dict[str, Episode]:
     episodes: dict[str, Episode] = {}
+    has_scenes = any(task.scene for task in tasks.values())
     try:
-        for place, row in read_rows(path, _PREDICTION_FIELDS):
+        for place, row in read_rows(path, (*_PREDICTION_FIELDS, *webeyes.FIELDS)):
+            task = tasks.get(name := webeyes.task_id(row, tasks)) if has_scenes else None
+            if has_scenes and name and (task is None or task.scene):
+                # WebEyes' runners append to their files, so the last row of an id counts.
+                episodes[name] = _in_a_scene(place, row, task, path.parent)
+                continue
             # A row may carry the gold answer too, so an empty prediction must not fall through to it.
             field = next((name for name in _PREDICTION_FIELDS if name in row), None)
             name = text_field(row, "id", "task")
@@ -73,3 +84,10 @@ def _read_predictions(path: Path) -> dict[str, Episode]:
     except StillwebError as error:
         raise StillwebError(f"Cannot read the predictions in {path}: {error}") from error
     return episodes
+
+
+def _in_a_scene(place: str, row: Row, task: Task | None, folder: Path) -> Episode:
+    try:
+        return webeyes.predicted(row, task.kind, folder) if task else {}
+    except StillwebError as error:
+        raise StillwebError(f"{place}: {error}") from error

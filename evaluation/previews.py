@@ -45,3 +45,11 @@ def store_previews(web: Web, tasks: Sequence[Task], episodes: Sequence[Episode],
         file = io.BytesIO()
         picture.save(file, "JPEG", quality=80)
         write_atomically(preview_path(folder, handle), file.getvalue())
+
+
+def store_scenes(web: Web, tasks: Sequence[Task], folder: Path) -> None:
+    """A scene that is one of the snapshot's own pictures was not uploaded, and the run must carry it too."""
+    for handle in (task.images[0] for task in tasks if task.scene):
+        root = handle.partition("@")[0]
+        if not (folder / root).exists():
+            write_atomically(folder / root, web._handles.original(root))

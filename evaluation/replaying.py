@@ -15,7 +15,7 @@ from .whereabouts import find_snapshot
 
 
 def replay(run: PathLike, snapshot: PathLike | None = None, *, on_step: OnStep | None = None) -> RunResult:
-    """Play a stored run again: real tools, with every model, encoder and sandbox call from its tape."""
+    """Play a stored run again: real tools, with every call to a model of any kind from its tape."""
     folder = RunFolder(Path(run))
     header = folder.finished_header()
     tasks, stored, episodes, differing = folder.tasks(), folder.episodes(), [], []
@@ -32,7 +32,8 @@ def replay(run: PathLike, snapshot: PathLike | None = None, *, on_step: OnStep |
         uploads=folder.pictures,
     )
     tape = Tape(folder.tape, replaying=True)
-    player = Player(chosen.agent, web, Absent(header["model"]), tape, header, on_step)
+    segmenter = Absent(header["segmenter"]) if header.get("segmenter") else None
+    player = Player(chosen.agent, web, Absent(header["model"]), tape, header, on_step, segmenter)
     for task in progress(tasks, "Replaying"):
         try:
             episodes.append(player.play(task))

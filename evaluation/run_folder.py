@@ -27,6 +27,7 @@ _PLAN = (
     "ranker",
     "image_ranker",
 )
+_PLAN_FOR_SCENES = ("segmenter", "boxes")
 
 
 class RunFolder:
@@ -86,7 +87,7 @@ class RunFolder:
             before = self.header()
             changed = [
                 f"{name} was {before[name]}, not {header[name]}"
-                for name in _PLAN
+                for name in (*_PLAN, *(name for name in _PLAN_FOR_SCENES if before.get(name)))
                 if before[name] != header[name]
             ]
             if self._tasks.exists() and not {to_json(t.row()) for t in self.tasks()} <= {

@@ -9,15 +9,18 @@ from functools import partial
 from pathlib import Path
 
 from ..agents import Web
-from ..agents.models.base import Backend, Request
-from ..agents.models.profiles import choose_profile, load_backend
+from ..agents.models.base import Backend, Request, Segmenter
+from ..agents.models.conventions import UNDECLARED, box_convention
+from ..agents.models.profiles import choose_profile, load_backend, load_segmenter
+from ..agents.registry import ChosenAgent
 from ..agents.tape import Tape
+from ..corpus.errors import StillwebError
 from ..corpus.progress import progress
 from ..simulator.assembly import installed_versions
 from ..simulator.probes import probe_picture
 from .episodes import Episode
 from .playing import Absent, OnStep, Player, RunResult, agent_for
-from .previews import store_previews
+from .previews import store_previews, store_scenes
 from .run_folder import RunFolder
 from .scoring import score_episodes
 from .settings import PathLike, RunSettings
@@ -54,6 +57,7 @@ def run(
         if any(task.snapshot not in ("", web.id) for task in listed):
             _log.warning("These tasks were generated from another snapshot, so some may have no answer here.")
         backend, judge = _load_models(settings, profile, web)
+        segmenter, boxes = _for_scenes(settings, profile, chosen, backend, listed)
         header = {
             "snapshot": remember_snapshot(snapshot, web.id),
             "snapshot_id": web.id,
@@ -63,6 +67,8 @@ def run(
             "profile": profile,
             "model": backend.identity,
             "model_details": backend.details,
+            "segmenter": segmenter.identity if segmenter else None,
+            "boxes": boxes,
             "judge": judge.identity if judge else None,
             "seed": settings.seed,
             "temperature": float(settings.temperature),
@@ -74,10 +80,11 @@ def run(
         for picture in Path(incoming).iterdir():
             web.upload(picture)
         tape = Tape(folder.tape, reuse=reused.tape if reused else None)
-        player = Player(chosen.agent, web, backend, tape, header, on_step)
+        player = Player(chosen.agent, web, backend, tape, header, on_step, segmenter)
         episodes = _play_the_rest(player, listed, folder, settings.workers)
         scores = score_episodes(listed, {each["task"]: each for each in episodes}, judge, tape, chosen.name)
         result = RunResult.of(episodes, scores)
+        store_scenes(web, listed, folder.pictures)
         store_previews(web, listed, episodes, folder.previews)
         tape.tidy()
         folder.finish(
@@ -94,7 +101,7 @@ def _load_models(settings: RunSettings, profile: str, web: Web) -> tuple[Backend
         details = ", ".join(f"{name}: {value}" for name, value in backend.details.items())
         _log.info("Model %s (%s)", backend.identity["name"], details)
         backend.generate(Request("Say yes.", (probe_picture().resize((64, 64)),), 2, None, 0.0, 0))
-    if settings.agent == "interlv":
+    if settings.agent in ("interlv", "pixel-searcher"):
         web.search("a", 1)
         web.search_images("a", 1)
     if settings.judge is None and settings.judge_endpoint is None:
@@ -105,6 +112,21 @@ def _load_models(settings: RunSettings, profile: str, web: Web) -> tuple[Backend
     _log.info("Judge %s", judge.identity["name"])
     judge.generate(Request("Say yes.", (), 2, None, 0.0, 0))
     return backend, judge
+
+
+def _for_scenes(
+    settings: RunSettings, profile: str, agent: ChosenAgent, backend: Backend, tasks: Sequence[Task]
+) -> tuple[Segmenter | None, str | None]:
+    """The segmenter, tried once, and the VLM's box convention."""
+    wanted, boxes = {task.asked().wants for task in tasks}, box_convention(backend, settings.boxes)
+    if boxes is None and agent.needs_boxes(wanted):
+        raise StillwebError(UNDECLARED)
+    if settings.segmenter is None and not agent.needs_segmenter(wanted):
+        return None, boxes
+    segmenter = load_segmenter(profile, settings.segmenter, settings.threads)
+    _log.info("Segmenter %s", segmenter.identity["name"])
+    segmenter.mask(probe_picture(), (0, 0, 8, 8))
+    return segmenter, boxes
 
 
 def _play_the_rest(player: Player, tasks: Sequence[Task], folder: RunFolder, workers: int) -> list[Episode]:

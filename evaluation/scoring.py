@@ -3,15 +3,16 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..agents import Model
 from ..agents.models.base import Backend
 from ..agents.tape import Tape
 from ..corpus.progress import progress
-from .diagnosis import CAUSES, calls_of, diagnose, in_top_five
+from .diagnosis import CAUSES, Diagnosis, calls_of, diagnose, in_top_five
 from .episodes import Episode
 from .matching import judged_right, matches
+from .overlap import ENOUGH_IOU, overlap, why_missed
 from .tasks import Task
 
 _Z_95 = 1.959963984540054
@@ -29,6 +30,11 @@ class Mark:
     """Why it is wrong."""
     hop: int | None
     """The first hop that broke, counted from 1."""
+    category: str | None = None
+    """None unless the task has a scene."""
+    iou: float | None = None
+    mask_pixels: tuple[int, int] | None = None
+    """A mask's intersection and union with the truth."""
 
 
 @dataclass(frozen=True)
@@ -53,9 +59,27 @@ class Scores:
     by_kind: dict[str, Summary]
     marks: tuple[Mark, ...]
     notes: tuple[str, ...]
+    by_category: dict[str, dict[str, float]] = field(default_factory=dict)
+    """For tasks with a scene: the same metrics as `fractions` gives."""
 
     def fractions(self) -> dict[str, float]:
-        return {"accuracy": self.overall.accuracy} if self.overall else {}
+        return metrics_of(self.marks)
+
+
+def metrics_of(marks: Sequence[Mark]) -> dict[str, float]:
+    """Each is over the tasks that it applies to: words and choices, boxes, or masks."""
+    boxes = [each for each in marks if each.iou is not None and not each.mask_pixels]
+    pixels = [each.mask_pixels for each in marks if each.mask_pixels]
+    metrics = {
+        "accuracy": _mean(each.correct for each in marks if each.iou is None),
+        "mean_iou": _mean(each.iou for each in boxes),
+        "recall_iou50": _mean(each.correct for each in boxes),
+        "giou": _mean(each.iou for each in marks if each.mask_pixels),
+        "ciou": sum(shared for shared, _ in pixels) / (sum(union for _, union in pixels) or 1)
+        if pixels
+        else None,
+    }
+    return {name: value for name, value in metrics.items() if value is not None}
 
 
 def wilson_interval(right: int, total: int) -> tuple[float, float]:
@@ -84,8 +108,24 @@ def _summary(marks: Sequence[Mark]) -> Summary:
     )
 
 
-def mark(task: Task, episode: Episode, correct: bool) -> Mark:
-    calls, diagnosis = calls_of(episode), None if correct else diagnose(task, episode)
+def _is_right(task: Task, episode: Episode, judge: Backend | None, tape: Tape | None) -> bool:
+    if task.scene:
+        return bool(episode.get("choice") == task.scene.answer_index)
+    accepted = (task.answer or "", *task.aliases)
+    prediction = "" if episode.get("error") else episode.get("answer", "")
+    if judge is None:
+        return matches(prediction, accepted)
+    return judged_right(Model(judge, tape or Tape(), ["judge", task.id]), task.question, accepted, prediction)
+
+
+def _mark(task: Task, episode: Episode, judge: Backend | None, tape: Tape | None) -> Mark:
+    calls, shared = calls_of(episode), overlap(task, episode)
+    if task.scene and shared:
+        correct = shared.iou >= ENOUGH_IOU
+        diagnosis = None if correct else Diagnosis(why_missed(task, task.scene, episode))
+    else:
+        correct = _is_right(task, episode, judge, tape)
+        diagnosis = None if correct else diagnose(task, episode)
     return Mark(
         task=task.id,
         kind=task.kind,
@@ -95,6 +135,9 @@ def mark(task: Task, episode: Episode, correct: bool) -> Mark:
         tool_calls=None if calls is None else len(calls),
         cause=diagnosis.cause if diagnosis else None,
         hop=diagnosis.hop if diagnosis else None,
+        category=task.scene.category if task.scene else None,
+        iou=shared.iou if shared else None,
+        mask_pixels=shared.pixels if shared else None,
     )
 
 
@@ -106,19 +149,8 @@ def score_episodes(
     agent: str = "",
 ) -> Scores:
     """A task with no episode, or a failed one, is wrong."""
-    marks = []
-    for task in progress(tasks, "Scoring"):
-        if task.answer is None:
-            continue
-        episode, accepted = episodes.get(task.id, {}), (task.answer, *task.aliases)
-        prediction = "" if episode.get("error") else episode.get("answer", "")
-        if judge:
-            correct = judged_right(
-                Model(judge, tape or Tape(), ["judge", task.id]), task.question, accepted, prediction
-            )
-        else:
-            correct = matches(prediction, accepted)
-        marks.append(mark(task, episode, correct))
+    scored = (task for task in progress(tasks, "Scoring") if task.has_gold)
+    marks = [_mark(task, episodes.get(task.id, {}), judge, tape) for task in scored]
     missing, unanswered = sum(task.id not in episodes for task in tasks), len(tasks) - len(marks)
     notes = {
         "The oracle is given the gold evidence: its score is an upper bound.": agent == "oracle",
@@ -131,10 +163,19 @@ def score_episodes(
         f"Tasks with no gold answer, not scored: {unanswered}.": unanswered,
     }
     kinds = dict.fromkeys(each.kind for each in marks if each.kind)
+    categories = sorted({each.category for each in marks if each.category})
+    methods = {
+        f"judged by {judge.identity['name']}" if judge else "normalised match": not all(
+            t.scene for t in tasks
+        ),
+        f"IoU of at least {ENOUGH_IOU}": any(each.iou is not None for each in marks),
+        "the chosen option": any(task.scene and task.scene.options for task in tasks),
+    }
     return Scores(
-        method=f"judged by {judge.identity['name']}" if judge else "normalised match",
+        method="; ".join(method for method, applies in methods.items() if applies),
         overall=_summary(marks) if marks else None,
         by_kind={kind: _summary([each for each in marks if each.kind == kind]) for kind in kinds},
         marks=tuple(marks),
         notes=tuple(note for note, applies in notes.items() if applies),
+        by_category={name: metrics_of([m for m in marks if m.category == name]) for name in categories},
     )

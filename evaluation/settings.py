@@ -12,11 +12,15 @@ PathLike = str | os.PathLike[str]
 @dataclass(frozen=True, kw_only=True)
 class RunSettings:
     agent: str = "interlv"
-    """`interlv`, `direct`, `oracle` or `module:object`."""
+    """`interlv`, `pixel-searcher`, `direct`, `oracle` or `module:object`."""
     agent_settings: Mapping[str, object] = field(default_factory=dict)
     profile: str | None = None
     model: str | None = None
     endpoint: str | None = None
+    segmenter: str | None = None
+    """A SAM model, in place of the profile's. An agent of your own gets one only if it is named."""
+    boxes: str | None = None
+    """The VLM's box convention, where Stillweb does not know it."""
     judge: str | None = None
     """A model that marks the answers, in place of the normalised match."""
     judge_endpoint: str | None = None

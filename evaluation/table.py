@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from .scoring import Mark, metrics_of
+
 HEADINGS = (
     "kind",
     "tasks",
@@ -14,6 +16,13 @@ HEADINGS = (
     "steps",
     "tool calls",
 )
+_SCENE_METRICS = {
+    "mean_iou": "IoU",
+    "recall_iou50": "Recall@0.5",
+    "giou": "gIoU",
+    "ciou": "cIoU",
+    "accuracy": "accuracy",
+}
 
 
 def _share(value: float | None, absent: str = "unknown") -> str:
@@ -44,3 +53,17 @@ def score_rows(scores: Mapping[str, Any]) -> list[tuple[str, ...]]:
     if scores["overall"] and list(scores["by_kind"].values()) != [scores["overall"]]:
         rows.append(_row("all", scores["overall"]))
     return rows
+
+
+def scene_rows(scores: Mapping[str, Any]) -> list[tuple[str, ...]]:
+    """WebEyes' metrics by category, under their headings. Empty if no task has a scene."""
+    marks = [Mark(**mark) for mark in scores["marks"] if mark.get("category") is not None]
+    groups = {
+        name: [mark for mark in marks if mark.category == name] for name in scores.get("by_category", ())
+    }
+    shown = [name for name in _SCENE_METRICS if name in metrics_of(marks)]
+    rows = [("category", "tasks", *(_SCENE_METRICS[name] for name in shown))]
+    for category, group in (*sorted(groups.items()), *[("all", marks)] * (list(groups.values()) != [marks])):
+        metrics = metrics_of(group)
+        rows.append((category, str(len(group)), *(_share(metrics.get(name), "no tasks") for name in shown)))
+    return rows if marks else []

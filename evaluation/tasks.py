@@ -1,20 +1,28 @@
-"""Task files: our own, InterLV-Search's, and plain tables of questions and answers."""
+"""Task files: our own, InterLV-Search's, WebEyes', and plain tables of questions and answers."""
 
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from PIL import Image
+
 from ..agents import Question
+from ..agents.episode import VQA, WANTED
 from ..corpus.errors import StillwebError
 from ..corpus.files import check_format
+from ..corpus.pictures import decode
 from ..corpus.readers.jsonl import text_field
+from ..corpus.readers.streams import read_bytes
 from ..simulator import Web
 from ..simulator.images.handles import HANDLE
 from .evidence import Hop, parse_evidence
 from .rows import read_rows
+from .scenes import Scene, parse_scene, whole_box
+from .webeyes.reading import translated
 
-TASKS_FORMAT = 1
+TASKS_FORMAT = 2
+"""Format 2 adds scenes. A row without one is still written as format 1."""
 MAX_QUESTION_LENGTH = 20_000
 
 
@@ -32,20 +40,32 @@ class Task:
     """The id of the snapshot that it was generated from."""
     source: str = ""
     """The benchmark that it comes from."""
+    scene: Scene | None = None
+
+    @property
+    def has_gold(self) -> bool:
+        if self.scene is None:
+            return self.answer is not None
+        return self.scene.answer_index is not None if self.kind == VQA else bool(self.scene.targets)
 
     def asked(self) -> Question:
-        return Question(self.id, self.question, self.kind, self.images)
+        question = Question(self.id, self.question, self.kind, self.images)
+        if self.scene is None:
+            return question
+        return replace(question, wants=WANTED[self.kind], box=self.scene.box, options=self.scene.options)
 
     def row(self) -> dict[str, Any]:
-        return {"format": TASKS_FORMAT} | vars(self) | {"evidence": [hop.row() for hop in self.evidence]}
+        row = vars(self) | {"evidence": [hop.row() for hop in self.evidence]}
+        del row["scene"]
+        return row | ({"format": TASKS_FORMAT} | self.scene.row() if self.scene else {"format": 1})
 
 
 def read_tasks(path: Path) -> list[Task]:
     tasks: dict[str, Task] = {}
     try:
-        for place, row in read_rows(path, ("question", "question_en")):
+        for place, row in translated(read_rows(path, ("question", "question_en")), path.parent):
             try:
-                task = _task(_from_interlv(row, path) | row, str(len(tasks) + 1))
+                task = _task(_from_interlv(row, path) | row, str(len(tasks) + 1), path.parent)
                 if tasks.setdefault(task.id, task) is not task:
                     raise StillwebError(f"the id {task.id!r} is used twice")
             except StillwebError as error:
@@ -70,7 +90,7 @@ def _from_interlv(row: dict[str, Any], path: Path) -> dict[str, Any]:
     return {}
 
 
-def _task(row: dict[str, Any], default_id: str) -> Task:
+def _task(row: dict[str, Any], default_id: str, folder: Path) -> Task:
     check_format(
         "The row", int(version) if str(version := row.get("format", 1)).isdecimal() else version, TASKS_FORMAT
     )
@@ -78,16 +98,21 @@ def _task(row: dict[str, Any], default_id: str) -> Task:
     if not 0 < len(question) <= MAX_QUESTION_LENGTH:
         raise StillwebError(f"it needs a 'question' of 1 to {MAX_QUESTION_LENGTH:,} characters")
     answers = _texts(row, "answer_en") or _texts(row, "answer")
+    kind, images = text_field(row, "kind").lower(), _texts(row, "images") + _texts(row, "image")
+    scene = parse_scene(row, kind, folder)
+    if scene and not images:
+        raise StillwebError(f"a {kind} task needs an 'image'")
     return Task(
         id=text_field(row, "id") or default_id,
-        kind=text_field(row, "kind").lower(),
+        kind=kind,
         question=question,
         answer=answers[0] if answers else None,
         aliases=answers[1:] + _texts(row, "aliases"),
-        images=_texts(row, "images") + _texts(row, "image"),
+        images=images,
         evidence=parse_evidence(row.get("evidence")),
         snapshot=text_field(row, "snapshot"),
         source=text_field(row, "source"),
+        scene=scene,
     )
 
 
@@ -107,6 +132,23 @@ def with_handles(task: Task, folder: Path, web: Web) -> Task:
         return web.upload(name if known else folder / name.replace("\\", "/"))
 
     try:
-        return replace(task, images=tuple(map(handle, task.images)))
+        task = replace(task, images=tuple(map(handle, task.images)))
+        if task.scene and task.scene.box:
+            web.crop(task.images[0], task.scene.box)
+        return task
     except StillwebError as error:
         raise StillwebError(f"Task {task.id}: {error}") from error
+
+
+def scene_picture(task: Task, folder: Path) -> Image.Image:
+    """From beside a task file or from a run, without the snapshot."""
+    name = task.images[0]
+    handle = HANDLE.fullmatch(name)
+    try:
+        picture = decode(
+            read_bytes(folder / "pictures" / handle[1] if handle else folder / name.replace("\\", "/"))
+        )
+        box = whole_box(handle.groups()[1:]) if handle else None
+        return picture.crop(box) if box else picture
+    except StillwebError as error:
+        raise StillwebError(f"Task {task.id}: cannot read its picture {name}: {error}") from error

@@ -137,6 +137,21 @@ class Web:
         """A URL by which the tools know a picture, upload or crop."""
         return self._handles.url(image)
 
+    def _likeness(self, picture: Image.Image, handles: Sequence[str]) -> int | None:
+        """The best score that reverse search gives any of these pictures of the snapshot."""
+        records = [
+            each for each in map(self._snapshot.corpus.pictures.with_handle, handles) if each is not None
+        ]
+        return int(self._picture_ranker().by_picture(picture)[records].max()) if records else None
+
+    def _fit_to_words(self, picture: Image.Image, words: str) -> int | None:
+        """The score that image search would give a picture from outside. The basic ranker has none."""
+        if self._image_ranker == "basic":
+            return None
+        self._picture_ranker()
+        encode = self._encoders["image"].encode
+        return int(encode([picture], "image")[0].astype(int) @ encode([words], "query")[0].astype(int))
+
     def _with_encoders(self, wrap: Callable[[Encoder], Encoder]) -> "Web":
         """The same web with its encoders wrapped, which is how a tape records and replays them."""
         twin = copy.copy(self)

@@ -3,14 +3,13 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field
 
-from ...corpus.errors import StillwebError, describe_invalid, unknown
+from ...corpus.errors import StillwebError
+from ..settings import AgentSettings
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class Settings(AgentSettings):
     protocol: Literal["stillweb", "paper"] = "stillweb"
     mode: Literal["auto", "local", "web"] = "auto"
     """`auto` gives the local tools to level 1 and 2 tasks, and the web tools to all others."""
@@ -27,18 +26,12 @@ class Settings(BaseModel):
     @classmethod
     def complete(cls, given: Mapping[str, object], profile: str = "gpu") -> "Settings":
         """Fill in the defaults of the protocol and the profile."""
-        for name in given:
-            if name not in cls.model_fields:
-                raise unknown("setting", name, cls.model_fields)
         defaults: dict[str, object] = {}
         if given.get("protocol") == "paper":
             defaults = {"memory": False, "graph_tool": False, "constrain": False, "max_images": None}
         elif profile == "laptop":
             defaults = {"stepwise": True, "max_iters": 4, "max_images": 1}
-        try:
-            settings = cls.model_validate(defaults | dict(given))
-        except ValidationError as error:
-            raise StillwebError(f"In the agent's settings: {describe_invalid(error)}.") from error
+        settings = cls._parse(defaults, given)
         if settings.protocol == "paper" and (settings.graph_tool or settings.constrain or settings.stepwise):
             raise StillwebError("protocol=paper rules out graph_tool, constrain and stepwise.")
         return settings

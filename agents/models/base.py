@@ -6,6 +6,13 @@ from typing import Any, Protocol
 
 from PIL import Image
 
+from ...corpus.errors import StillwebError
+from ...corpus.pictures import as_seen, within_aspect_limit
+from ...simulator.images.boxes import Box
+from ..masks import Mask
+
+_LONGEST_SIDE = 2048
+
 
 @dataclass(frozen=True)
 class Request:
@@ -24,6 +31,28 @@ class Backend(Protocol):
     """How it was run, for the record."""
 
     def generate(self, request: Request) -> str: ...
+
+
+class Segmenter(Protocol):
+    identity: dict[str, Any]
+
+    def mask(self, image: Image.Image, box: Box) -> Mask: ...
+
+    def objects(self, image: Image.Image, grid: int) -> list[tuple[Box, int]]:
+        """What lies under grid x grid points: boxes, each with its mask's quality in thousandths."""
+        ...
+
+
+def checked(image: Image.Image) -> Image.Image:
+    if not isinstance(image, Image.Image):
+        raise StillwebError("A model takes PIL images. Get one from a handle with web.image(handle).")
+    return as_seen(image)
+
+
+def fitted(image: Image.Image) -> Image.Image:
+    image = checked(image)
+    image.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE), Image.Resampling.BICUBIC, reducing_gap=None)
+    return within_aspect_limit(image)
 
 
 def public_name(name: str) -> str:

@@ -1,6 +1,5 @@
 """A VLM in this process, through transformers: one sequence at a time, on a fixed number of threads."""
 
-import os
 import re
 import threading
 from typing import Any
@@ -12,6 +11,7 @@ from ...corpus.errors import Unavailable
 from ...simulator.hub import fetch, loading
 from .base import Request, public_name
 from .constraint import Constraints
+from .devices import repeatable_device
 from .vision_cache import remember_pictures
 
 _TILING_FAMILIES = ("idefics3", "smolvlm")
@@ -19,16 +19,13 @@ _TILING_FAMILIES = ("idefics3", "smolvlm")
 
 class LocalBackend:
     def __init__(self, name: str, revision: str | None, threads: int) -> None:
-        on_gpu = torch.cuda.is_available()
-        if on_gpu:
-            os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-            torch.use_deterministic_algorithms(True, warn_only=True)
-        dtype = torch.bfloat16 if on_gpu and torch.cuda.is_bf16_supported() else torch.float32
+        device = repeatable_device()
+        dtype = torch.bfloat16 if device == "cuda" and torch.cuda.is_bf16_supported() else torch.float32
         with loading(name):
             folder, revision = fetch(name, revision)
             self._processor: Any = AutoProcessor.from_pretrained(folder)
             model: Any = AutoModelForImageTextToText.from_pretrained(folder, dtype=dtype)
-            self._model = model.to("cuda" if on_gpu else "cpu").eval()
+            self._model = model.to(device).eval()
         if model.config.model_type in _TILING_FAMILIES:
             # Tiles cost up to 17 passes of the vision tower for each picture.
             self._processor.image_processor.do_image_splitting = False
@@ -43,6 +40,7 @@ class LocalBackend:
         self._lock = threading.Lock()
         self.identity = {"name": public_name(name), "revision": revision}
         self.details = {
+            "architecture": model.config.model_type,
             "runs": f"on {self._model.device.type} in {str(dtype).removeprefix('torch.')}",
             "threads": threads,
             "repeatable": "live",

@@ -4,14 +4,23 @@ import os
 import sys
 from importlib.util import find_spec
 
-from ...corpus.errors import StillwebError, require, unknown
+from ...corpus.errors import StillwebError, Unavailable, require, unknown
 from ...simulator.hub import model_name
 from ..model import Model
 from ..tape import Tape
-from .base import Backend
+from .base import Backend, Segmenter
+from .conventions import box_convention
 
 MODELS = {"laptop": "HuggingFaceTB/SmolVLM-256M-Instruct", "gpu": "Qwen/Qwen3-VL-8B-Instruct"}
-_PINNED_REVISIONS = {MODELS["laptop"]: "d039ab0d4b9311b617e8ffec1d06c8464364aeb3"}
+SEGMENTERS = {"laptop": "facebook/sam2.1-hiera-tiny", "gpu": "facebook/sam3"}
+_PINNED_REVISIONS = {
+    MODELS["laptop"]: "d039ab0d4b9311b617e8ffec1d06c8464364aeb3",
+    SEGMENTERS["laptop"]: "de431c4043854a71d8101e17995dfe596bf101a5",
+}
+_GATED = (
+    "SAM 3 is gated: ask for access at https://huggingface.co/facebook/sam3 and run `hf auth login`, "
+    "or give --segmenter facebook/sam2.1-hiera-large."
+)
 _LARGE_GPU_BYTES = 23 * 10**9  # Cards sold as 24 GB report a little less.
 _MOST_THREADS = 8
 
@@ -46,11 +55,37 @@ def load_backend(profile: str, model: str | None, endpoint: str | None, threads:
     require("models", f"The model {name}", *modules, otherwise=", or name a server with --endpoint")
     from .local import LocalBackend
 
-    return LocalBackend(name, _PINNED_REVISIONS.get(name), threads or min(os.cpu_count() or 1, _MOST_THREADS))
+    return LocalBackend(name, _PINNED_REVISIONS.get(name), _thread_count(threads))
+
+
+def load_segmenter(profile: str, segmenter: str | None, threads: int | None) -> Segmenter:
+    name = model_name(segmenter or SEGMENTERS[profile])
+    require("models", f"The segmenter {name}", "torch", "transformers")
+    from .sam import Sam
+
+    try:
+        return Sam(name, _PINNED_REVISIONS.get(name), _thread_count(threads))
+    except Unavailable as error:
+        if name != SEGMENTERS["gpu"]:
+            raise
+        raise Unavailable(f"{error}\n{_GATED}") from error
+
+
+def _thread_count(threads: int | None) -> int:
+    return threads or min(os.cpu_count() or 1, _MOST_THREADS)
 
 
 def open_model(
-    *, profile: str | None = None, model: str | None = None, endpoint: str | None = None, seed: int = 0
+    *,
+    profile: str | None = None,
+    model: str | None = None,
+    endpoint: str | None = None,
+    seed: int = 0,
+    segmenter: str | None = None,
+    boxes: str | None = None,
 ) -> Model:
     """A `Model` for use outside a run. Its calls are not stored."""
-    return Model(load_backend(choose_profile(profile, model), model, endpoint, None), Tape(), seed)
+    profile = choose_profile(profile, model)
+    backend = load_backend(profile, model, endpoint, None)
+    sam = None if segmenter is None else load_segmenter(profile, segmenter, None)
+    return Model(backend, Tape(), seed, segmenter=sam, boxes=box_convention(backend, boxes))

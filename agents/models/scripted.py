@@ -27,5 +27,5 @@ class ScriptedBackend:
 
 
 def scripted_model(script: Script) -> Model:
-    """A `Model` that gives these replies in turn, or asks a function of the prompt."""
-    return Model(ScriptedBackend(script), Tape())
+    """A `Model` that gives these replies in turn, or asks a function of the prompt. Boxes are in pixels."""
+    return Model(ScriptedBackend(script), Tape(), boxes="pixels")

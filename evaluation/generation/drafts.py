@@ -8,6 +8,7 @@ from random import Random
 from ..evidence import Candidate, Hop
 from ..visual import ZONES
 from . import wording
+from .stages import Stage
 from .survey import Relation, Sight, Survey
 
 _MOST_CANDIDATES = 6
@@ -30,6 +31,16 @@ class Draft:
     hops: tuple[Hop, ...]
     anchors: tuple[str, ...]
     """The entities that the question names."""
+    stage: Stage | None = None
+    description: str = ""
+    """Of the object on the stage. `riddle` is the part that stands for its entity."""
+    riddle: str = ""
+    options: tuple["Draft", ...] = ()
+
+    @property
+    def text(self) -> str:
+        """All the words that an agent is shown."""
+        return " ".join((self.question, *(option.description for option in self.options)))
 
 
 class Drafter:

@@ -41,30 +41,37 @@ class Filters:
 
     def check(self, draft: Draft) -> Draft:
         """The draft with the pages that the oracle found. Cheap checks come first."""
-        _reject_if(draft.question in self._seen or _substance(draft) in self._seen, "duplicate")
-        _reject_if(self._leaks(draft), "name leaks")
-        _reject_if(self._is_ambiguous(draft), "not one answer")
+        _reject_if(draft.text in self._seen or _substance(draft) in self._seen, "duplicate")
+        _reject_if(any(map(self._leaks, (draft, *draft.options))), "name leaks")
+        _reject_if(any(map(self._is_ambiguous, (draft, *draft.options))), "not one answer")
         _reject_if(self._answers[draft.answer] >= self._most_alike, "answer dominates")
         web, answers = self._survey.web, (draft.answer, *draft.aliases)
-        shown = " ".join(f"{hit.title} {hit.snippet}" for hit in web.search(draft.question, TOP))
-        _reject_if(any(mentions(shown, answer) for answer in answers), "search reveals it")
-        try:
-            answer, hops = Walk(web, draft.question, self._kind).through(draft.hops)
-        except Lost:
-            raise Rejected("oracle is lost") from None
-        _reject_if(answer != draft.answer, "oracle is lost")
+        # In a scene the answer is a region, which no snippet can hold.
+        if draft.stage is None:
+            shown = " ".join(f"{hit.title} {hit.snippet}" for hit in web.search(draft.question, TOP))
+            _reject_if(any(mentions(shown, answer) for answer in answers), "search reveals it")
+        hops, *_ = [self._walked(each) for each in (draft, *draft.options)]
         _reject_if(
             self._kind == "level3" and len({site_of(url) for hop in hops for url in hop.pages}) < 2,
             "one site",
         )
         if self._closed_book:
-            guess = direct(Question("", draft.question), web, self._closed_book).text
+            question = f"What is {draft.riddle}?" if draft.riddle else draft.question
+            guess = direct(Question("", question), web, self._closed_book).text
             _reject_if(matches(guess, answers), "model knows it")
         return replace(draft, hops=tuple(map(self._with_own_page, hops)))
 
     def keep(self, draft: Draft) -> None:
-        self._seen |= {draft.question, _substance(draft)}
+        self._seen |= {draft.text, _substance(draft)}
         self._answers[draft.answer] += 1
+
+    def _walked(self, draft: Draft) -> tuple[Hop, ...]:
+        try:
+            answer, hops = Walk(self._survey.web, draft.text, self._kind).through(draft.hops)
+        except Lost:
+            raise Rejected("oracle is lost") from None
+        _reject_if(answer != draft.answer, "oracle is lost")
+        return hops
 
     def _with_own_page(self, hop: Hop) -> Hop:
         """A hop over the graph can also be found on its entity's page."""
@@ -77,7 +84,7 @@ class Filters:
         anchors = (self._survey.profile(anchor).label for anchor in draft.anchors)
         given = {word[:_STEM] for label in anchors for word in folded_words(label) if len(word) >= _STEM}
         stems = (word[:_STEM] for entity in hidden for word in folded_words(entity.label))
-        return any(mentions(draft.question, name) for name in names) or not given.isdisjoint(stems)
+        return any(mentions(draft.text, name) for name in names) or not given.isdisjoint(stems)
 
     def _is_ambiguous(self, draft: Draft) -> bool:
         for hop in draft.hops:

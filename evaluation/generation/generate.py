@@ -11,19 +11,22 @@ from pathlib import Path
 from random import Random
 
 from ...agents import Model, Web
+from ...agents.episode import GROUND, SCENE_KINDS, SEGMENT
 from ...corpus.canonical import to_json
 from ...corpus.errors import StillwebError, check_count, unknown
 from ...corpus.files import write_atomically
 from ...corpus.progress import progress
 from ..tasks import Task, read_tasks
 from .assistance import label_picture, rephrased
+from .coco import Photographs
 from .drafts import Draft, Drafter
 from .filters import FILTERS, Filters, Rejected
+from .scene_drafts import SceneDrafter, set_scene
+from .stages import Collages
 from .survey import Profile, Survey
 
-KINDS = ("level1", "level2", "level3", "branch")
+KINDS = ("level1", "level2", "level3", "branch", *SCENE_KINDS)
 _DRAWS_WITHOUT_A_TASK = 20_000
-_ENTITIES_SURVEYED = 5000
 
 
 @dataclass(frozen=True)
@@ -47,36 +50,44 @@ def generate_tasks(
     closed_book: Model | None = None,
     rephraser: Model | None = None,
     labeller: Model | None = None,
+    scenes: str | os.PathLike[str] | None = None,
 ) -> TaskReport:
-    """Write up to `count` tasks to `out`. Without the models, a seed gives the same bytes everywhere."""
+    """Write up to `count` tasks to `out`. Without the models, a seed gives the same bytes everywhere.
+
+    `scenes` is a COCO file; without one, scenes are composed. Their pictures go in `scenes/` beside `out`.
+    """
     if kind not in KINDS:
         raise unknown("kind", kind, KINDS)
     check_count("The number of tasks", count, 1)
+    if scenes is not None and kind not in SCENE_KINDS:
+        raise StillwebError(f"A {kind} task has no scene. These kinds have: {', '.join(SCENE_KINDS)}.")
     _check_replaceable(Path(out))
     web = Web.open(snapshot)
     survey = Survey(web, partial(label_picture, labeller) if labeller else None)
-    if lack := _what_is_lacking(survey, kind):
+    if lack := _what_is_lacking(survey, kind, has_scenes=scenes is not None):
         raise StillwebError(f"This snapshot cannot supply {kind} tasks: it lacks {lack}.")
     filters = Filters(survey, kind, count, closed_book)
     rejected = Counter(dict.fromkeys(FILTERS, 0))
-    draw = getattr(Drafter(survey, Random(f"{kind} {seed}")), kind)
+    draw = getattr(_drafter(survey, kind, seed, scenes), kind)
     rows: list[bytes] = []
     reworded = 0
     for draft in progress(islice(_passing(draw, filters, rejected), count), "Tasks", count):
         kept = draft
-        if rephraser and (other := rephrased(rephraser, draft)):
+        if rephraser and not draft.options and (other := rephrased(rephraser, draft)):
             with suppress(Rejected):
                 kept, reworded = filters.check(other), reworded + 1
         filters.keep(kept)
+        picture, scene = set_scene(kept, kept.stage, Path(out).parent) if kept.stage else ("", None)
         task = Task(
             f"{kind}-{seed}-{len(rows) + 1}",
             kind,
             kept.question,
             kept.answer,
             kept.aliases,
-            (),
+            (picture,) if scene else (),
             kept.hops,
             web.id,
+            scene=scene,
         )
         rows.append(to_json(task.row()) + b"\n")
     shortfall = None if len(rows) == count else _shortfall(kind, rejected)
@@ -84,6 +95,14 @@ def generate_tasks(
         raise StillwebError(f"This snapshot gave no {kind} task: {shortfall}")
     write_atomically(Path(out), b"".join(rows))
     return TaskReport(kind, len(rows), dict(rejected), reworded, shortfall)
+
+
+def _drafter(survey: Survey, kind: str, seed: int, coco: str | os.PathLike[str] | None) -> Drafter:
+    # As in WebEyes, grounding and segmentation ask the same questions.
+    chance = Random(f"{GROUND if kind == SEGMENT else kind} {seed}")
+    if kind not in SCENE_KINDS:
+        return Drafter(survey, chance)
+    return SceneDrafter(survey, chance, Collages(survey) if coco is None else Photographs(Path(coco), survey))
 
 
 def _passing(draw: Callable[[], Draft | None], filters: Filters, rejected: Counter[str]) -> Iterator[Draft]:
@@ -111,19 +130,19 @@ def _check_replaceable(path: Path) -> None:
     raise StillwebError(f"{path} holds something other than generated tasks. Choose another name.")
 
 
-def _what_is_lacking(survey: Survey, kind: str) -> str | None:
+def _what_is_lacking(survey: Survey, kind: str, has_scenes: bool) -> str | None:
     if not survey.entities:
         return "a graph"
-    sample = survey.entities[:: len(survey.entities) // _ENTITIES_SURVEYED + 1]
+    sample = survey.sample
 
     def profiles() -> Iterator[Profile]:
         return map(survey.profile, sample)
 
     if not any(each.related for each in profiles()):
         return "facts between entities"
-    if not any(each.pictures for each in profiles()):
+    if not has_scenes and not any(each.pictures for each in profiles()):
         return "entities that link to a picture"
-    if not any(map(survey.sights, sample)):
+    if kind not in SCENE_KINDS and not any(map(survey.sights, sample)):
         return "visual facts: no picture has a plain colour beyond doubt (a VLM can label them: --label)"
     if kind == "branch" and not any(each.numbers and each.pictures for each in profiles()):
         return "numbers to compare, on entities that have a picture"
@@ -138,7 +157,7 @@ def _shortfall(kind: str, rejected: Counter[str]) -> str:
     if rejected.total():
         counts = ", ".join(f"{name} {count}" for name, count in rejected.most_common() if count)
         return f"{_DRAWS_WITHOUT_A_TASK:,} draws in a row gave no further task. Rejected: {counts}."
-    needs = {
+    needs = dict.fromkeys(SCENE_KINDS, "two objects that look different, and a fact that leads to each") | {
         "level1": "an entity with a picture, to which one fact of another entity leads",
         "branch": "entities of one type with clearly different numbers, each with a fact that leads to it",
     }

@@ -20,6 +20,7 @@ from .wording import in_words
 Labeller = Callable[[Image.Image], tuple[str, str] | None]
 """From a picture to (attribute, value)."""
 _MOST_VALUES = 400
+_ENTITIES_SAMPLED = 5000
 _PLAIN_NUMBER = re.compile(r"[1-9][0-9]*(\.[0-9]+)?")
 _SHORT_ANSWER = re.compile(r"[^\s,;]+( [^\s,;]+){0,2}")
 
@@ -64,6 +65,7 @@ class Survey:
     def __init__(self, web: Web, labeller: Labeller | None = None) -> None:
         self.web = web
         self.entities = web.graph._entity_ids()
+        self.sample = self.entities[:: len(self.entities) // _ENTITIES_SAMPLED + 1]
         self._labeller = labeller
         self._stored: defaultdict[str, list[tuple[str, str, str]]] = defaultdict(list)
         if (web._snapshot.folder / "hidden").is_dir():

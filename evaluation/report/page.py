@@ -6,7 +6,6 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +13,15 @@ from ...agents.interlv.findings import readable_results
 from ...corpus.errors import StillwebError
 from ...corpus.files import write_atomically
 from ...corpus.words import shorten
-from ..diagnosis import CAUSES, UNKNOWN, WRONG_ANSWER, calls_of, reached
+from ..diagnosis import CAUSES, SCENE_CAUSES, UNKNOWN, WRONG_ANSWER, calls_of, reached
 from ..episodes import Episode
 from ..evidence import Hop
 from ..generation.wording import appearance
 from ..previews import PICTURES_A_CALL, pictures_shown, preview_path
 from ..run_folder import RunFolder
-from ..table import HEADINGS, score_rows
+from ..table import HEADINGS, scene_rows, score_rows
 from ..tasks import Task
+from .scene import scene_view
 
 _SIGNATURE = b'<meta name="generator" content="Stillweb">'
 _LONGEST_OUTPUT = 6000
@@ -44,18 +44,25 @@ def write_report(run: str | os.PathLike[str], out: str | os.PathLike[str] | None
     previews = {handle: preview_path(folder.previews, handle) for handle in pictures_shown(tasks, episodes)}
     present = {handle: file for handle, file in previews.items() if file.is_file()}
     environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
-    page = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8")).render(
+    page = environment.get_template("page.html").render(
         run=header,
         scores=scores,
         headings=HEADINGS,
         rows=score_rows(scores),
+        scene_rows=scene_rows(scores),
+        notes=[*scores["notes"], *_stand_ins(header)],
         causes=CAUSES,
         chart=_chart(scores["marks"]),
         kinds=sorted({task.kind for task in tasks if task.kind}),
         episodes=[
-            _episode(task, each, marks.get(task.id)) for task, each in zip(tasks, episodes, strict=True)
+            _episode(task, each, marks.get(task.id), folder.path)
+            for task, each in zip(tasks, episodes, strict=True)
         ],
         picture_numbers={handle: number for number, handle in enumerate(present)},
         pictures=[base64.b64encode(file.read_bytes()).decode() for file in present.values()],
@@ -64,10 +71,24 @@ def write_report(run: str | os.PathLike[str], out: str | os.PathLike[str] | None
     return path
 
 
+def _stand_ins(header: dict[str, Any]) -> list[str]:
+    """Where Pixel-Searcher was not run as published."""
+    settings = header["agent_settings"] if header["agent"] == "pixel-searcher" else {}
+    changes = {
+        "the entity is resolved one hop at a time": settings.get("stepwise"),
+        "proposals come from SAM": settings.get("proposals") == "sam",
+        "scores and reference matches come from the snapshot's image encoder": settings.get("scorer")
+        == "encoder",
+    }
+    made = "; ".join(change for change, applies in changes.items() if applies)
+    return [f"This is not the published method (profile: {header['profile']}): {made}."] if made else []
+
+
 def _chart(marks: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     """A bar for each hop that broke first, split by cause."""
     # After the hops come the answer itself, and failures of unknown cause.
     places = {WRONG_ANSWER: (1, 0, "the answer"), UNKNOWN: (2, 0, "unknown")}
+    places |= {cause: (1, 1 + stage, cause) for stage, cause in enumerate(SCENE_CAUSES)}
     failed = (mark for mark in marks if not mark["correct"])
     counts = Counter((places.get(m["cause"]) or (0, m["hop"], f"hop {m['hop']}"), m["cause"]) for m in failed)
     totals = {place: sum(counts[place, cause] for cause in CAUSES) for place, _ in sorted(counts)}
@@ -85,6 +106,8 @@ def _chart(marks: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
 def _hop_in_words(hop: Hop) -> str:
     if hop.step == "find":
         return hop.label or hop.entity or ", ".join(hop.pages) or "A picture"
+    if hop.step == "look" and not hop.attribute:
+        return f"The {hop.picture} of {hop.label}, for reference"
     if hop.step == "look":
         return f"The {hop.picture} of {hop.label}, {hop.attribute}: {hop.value} (from {hop.origin})"
     if hop.step == "read":
@@ -106,12 +129,14 @@ def _call(call: dict[str, Any], gold: set[str]) -> dict[str, Any]:
     }
 
 
-def _episode(task: Task, episode: Episode, mark: dict[str, Any] | None) -> dict[str, Any]:
+def _episode(task: Task, episode: Episode, mark: dict[str, Any] | None, run: Path) -> dict[str, Any]:
     calls, gold = calls_of(episode), {handle for hop in task.evidence for handle in hop.images}
     steps = [
         {
             "thought": re.sub(r"(?is)<(query|tool|clip|code|done)\b.*", "", step["reply"]).strip(),
-            "calls": [_call(call, gold) for call in step["calls"]],
+            "calls": [
+                _call(call, gold) for call in step["calls"] if call["tool"] != "candidates" or not task.scene
+            ],
             "memory": step["memory"] if step["calls"] else None,
         }
         for step in episode["steps"]
@@ -119,6 +144,7 @@ def _episode(task: Task, episode: Episode, mark: dict[str, Any] | None) -> dict[
     return episode | {
         "task": task,
         "mark": mark,
+        "scene": task.scene and scene_view(task, task.scene, episode, run),
         "outcome": "unscored" if mark is None else "right" if mark["correct"] else "wrong",
         "steps": steps,
         "hops": [

@@ -51,7 +51,7 @@ class TransformersNetwork(_TwoTowers):
             raise StillwebError(f"{name} is not a CLIP-family model: it must encode both pictures and text.")
         self.model = model.to(self._device).eval()
         self._tokenizer = AutoTokenizer.from_pretrained(folder)
-        settings = _image_settings(Path(folder))
+        settings = image_settings(folder)
         side = model.config.vision_config.image_size
         self._preprocessing = Preprocessing(
             (side, side), settings["resample"], settings["image_mean"], settings["image_std"]
@@ -72,7 +72,8 @@ class TransformersNetwork(_TwoTowers):
         return self.model.get_text_features(input_ids=tokens["input_ids"].to(self._device)).pooler_output
 
 
-def _image_settings(folder: Path) -> Any:
+def image_settings(model_folder: str) -> Any:
+    folder = Path(model_folder)
     if (folder / "preprocessor_config.json").exists():
         return json.loads((folder / "preprocessor_config.json").read_bytes())
     return json.loads((folder / "processor_config.json").read_bytes())["image_processor"]

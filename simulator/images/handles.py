@@ -33,7 +33,7 @@ class Handles:
         if not isinstance(image, str):
             return _decode(image)[1]
         root, box = self._parse(image)
-        picture = decode(self._original(root))
+        picture = decode(self.original(root))
         if box is None:
             return picture
         if not (box[0] < box[2] <= picture.width and box[1] < box[3] <= picture.height):
@@ -80,7 +80,7 @@ class Handles:
     def _upload_path(self, handle: str) -> Path:
         return (self._uploads or cache_folder("uploads")) / handle
 
-    def _original(self, handle: str) -> bytes:
+    def original(self, handle: str) -> bytes:
         if (record := self._pictures.with_handle(handle)) is not None:
             return self._pictures.original(record)
         path = self._upload_path(handle)

@@ -1,0 +1,55 @@
+"""The agent, and its two phases."""
+
+from ...corpus.errors import StillwebError
+from ...simulator import Web
+from ...simulator.images.boxes import pixel_box
+from ..episode import Answer, Question
+from ..model import Model
+from .binding import bind
+from .choosing import choose
+from .hypothesis import Hypothesis
+from .inquiry import Inquiry
+from .resolving import Resolver
+from .settings import Settings
+from .stepwise import resolve_stepwise
+
+
+class PixelSearcher:
+    def __init__(self, settings: Settings | None = None) -> None:
+        self._settings = settings or Settings()
+
+    def __call__(self, question: Question, web: Web, model: Model) -> Answer:
+        if question.wants == "choice":
+            return self._choose(question, web, model)
+        hypothesis = self.resolve(question.text, web, model)
+        if hypothesis is None:
+            return Answer("", "no entity")
+        return (
+            Answer(hypothesis.name)
+            if question.wants == "text"
+            else self.bind(hypothesis, question, web, model)
+        )
+
+    def resolve(self, question: str, web: Web, model: Model) -> Hypothesis | None:
+        """Which entity the question points at, by search alone."""
+        inquiry = Inquiry(web, model, self._settings)
+        return (
+            resolve_stepwise(inquiry, question)
+            if self._settings.stepwise
+            else Resolver(inquiry, question).resolve()
+        )
+
+    def bind(self, hypothesis: Hypothesis, question: Question, web: Web, model: Model) -> Answer:
+        """Where the entity is in the question's first picture: a box, and a mask if one is wanted."""
+        if not question.images:
+            raise StillwebError("The question has no picture in which to look.")
+        scene = web.image(question.images[0])
+        hypothesis, box = bind(Inquiry(web, model, self._settings), question.text, hypothesis, scene)
+        mask = model.segment(scene, box) if box and question.wants == "mask" else None
+        return Answer(hypothesis.name, "answered" if box else "no box", box, mask)
+
+    def _choose(self, question: Question, web: Web, model: Model) -> Answer:
+        scene = web.image(question.images[0])
+        box = pixel_box(question.box or (0, 0, *scene.size), "pixels", scene.size)
+        entity, choice = choose(Inquiry(web, model, self._settings), scene, box, question.options)
+        return Answer("", "no choice") if choice is None else Answer(entity.name, choice=choice)

@@ -1,0 +1,50 @@
+"""A box that may be the target, and how it is shown to the VLM."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from PIL import Image, ImageDraw
+
+from ...simulator.images.boxes import Box
+from ..boxes import area, grown
+
+DIRECT_ID = "direct"
+_FRAME_WIDTH, _MARGIN_PERCENT = 5, 12
+# Digits of 3 x 5 cells. A font's pixels depend on its rasteriser, and these pictures key the tape.
+_DIGITS = (0x7B6F, 0x2C97, 0x73E7, 0x73CF, 0x5BC9, 0x79CF, 0x79EF, 0x7249, 0x7BEF, 0x7BCF)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    id: str
+    box: Box
+    label: str = ""
+    confidence: float = 0.0
+    support: float = 0.0
+    contradiction: float = 0.0
+    match: float | None = None
+    """None if there is no reference picture."""
+    final: float = 0.0
+    reason: str = ""
+
+    def share_of(self, scene: Image.Image) -> float:
+        return area(self.box) / (scene.width * scene.height)
+
+
+def close_up(scene: Image.Image, box: Box) -> Image.Image:
+    return scene.crop(grown(box, _MARGIN_PERCENT, scene.size))
+
+
+def framed(scene: Image.Image, boxes: Iterable[Box], numbered: bool = False) -> Image.Image:
+    """Numbers count from 1, and there are at most nine."""
+    picture = scene.copy()
+    pen, cell = ImageDraw.Draw(picture), max(max(scene.size) // 200, 2)
+    for number, (left, top, right, bottom) in enumerate(boxes, 1):
+        pen.rectangle((left, top, right - 1, bottom - 1), outline="yellow", width=_FRAME_WIDTH)
+        if numbered:
+            picture.paste("yellow", (left, top, left + 5 * cell, top + 7 * cell))
+            for place in range(15):
+                x, y = left + (place % 3 + 1) * cell, top + (place // 3 + 1) * cell
+                if _DIGITS[number] >> (14 - place) & 1:
+                    picture.paste("black", (x, y, x + cell, y + cell))
+    return picture

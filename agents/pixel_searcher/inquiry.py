@@ -1,0 +1,64 @@
+"""What every stage works with: the web, the model and the settings, with each call on the record."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from PIL import Image
+
+from ...corpus.words import one_line, shorten
+from ...simulator import Hit, ImageHit, Web
+from ..episode import Step, ToolCall
+from ..json_replies import Reply
+from ..model import Model
+from ..models.conventions import Frame
+from .prompts import BOX, Stage
+from .settings import Settings
+
+_LONGEST_QUERY = 400
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    web: Web
+    model: Model
+    settings: Settings
+
+    def ask(
+        self, stage: Stage, images: Sequence[Image.Image] = (), frame: Frame | None = None, **fields: object
+    ) -> Reply:
+        """With a frame, its picture comes first and boxes are in the model's convention."""
+        prompt = stage.template.format(boxes=frame.wording if frame else "", **fields)
+        pattern = stage.reply.pattern.replace(BOX, frame.pattern if frame else "")
+        return Reply(
+            self.model.ask(
+                f"{prompt}\n\nReply with JSON alone: {stage.reply.example}",
+                [frame.shown, *images] if frame else images,
+                max_tokens=stage.max_tokens,
+                pattern=pattern if self.settings.constrain else None,
+            )
+        )
+
+    def note(self, words: str, tool: str = "", output: Any = None, images: Sequence[str] = ()) -> None:
+        calls = (ToolCall(tool, {}, output, images=tuple(images)),) if tool else ()
+        self.model.record(Step(words.replace("<", "("), calls))
+
+    def search(self, query: str, k: int | None = None) -> list[Hit]:
+        query = shorten(one_line(query), _LONGEST_QUERY)
+        hits = self.web.search(query, k or self.settings.results_per_query)
+        output = {"organic_results": [{"title": h.title, "link": h.url, "snippet": h.snippet} for h in hits]}
+        self._record(ToolCall("search", {"query": query}, output, pages=tuple(hit.url for hit in hits)))
+        return hits
+
+    def search_images(self, query: str, k: int) -> list[ImageHit]:
+        hits = self.web.search_images(query, k)
+        output = {"normalized_results": [{"title": hit.title, "page_url": hit.page_url} for hit in hits]}
+        self._record(ToolCall("image_search", {"query": query}, output, images=tuple(h.image for h in hits)))
+        return hits
+
+    def _record(self, call: ToolCall) -> None:
+        self.model.record(Step("", (call,)))
+
+
+def listing(hits: Sequence[Hit]) -> str:
+    return "\n".join(f"[{rank}] {hit.title} | {hit.snippet}" for rank, hit in enumerate(hits, 1))

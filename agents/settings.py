@@ -1,0 +1,22 @@
+"""What the agents' settings share."""
+
+from collections.abc import Mapping
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from ..corpus.errors import StillwebError, describe_invalid, unknown
+
+
+class AgentSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @classmethod
+    def _parse(cls, defaults: Mapping[str, object], given: Mapping[str, object]) -> Self:
+        for name in given:
+            if name not in cls.model_fields:
+                raise unknown("setting", name, cls.model_fields)
+        try:
+            return cls.model_validate({**defaults, **given})
+        except ValidationError as error:
+            raise StillwebError(f"In the agent's settings: {describe_invalid(error)}.") from error

@@ -1,0 +1,60 @@
+"""What the report draws on a scene: the candidates, the chosen box, the mask and the truth."""
+
+import base64
+import io
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from ...agents.masks import Mask, parse_mask, resized
+from ..diagnosis import calls_of
+from ..episodes import Episode
+from ..scenes import Scene, png, whole_box
+from ..tasks import Task, scene_picture
+
+_LONGEST_SIDE = 720
+_PREDICTED, _TRUE = (255, 0, 200, 140), (0, 220, 90, 140)
+_SCORES = ("support", "contradiction", "match", "final")
+
+
+def scene_view(task: Task, scene: Scene, episode: Episode, run: Path) -> dict[str, Any]:
+    picture = scene_picture(task, run)
+    size = picture.size
+    picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+    file = io.BytesIO()
+    picture.save(file, "JPEG", quality=80)
+    last = {call["tool"]: call for call in calls_of(episode) or []}
+    is_mask, truth = task.asked().wants == "mask", scene.true_mask()
+    return {
+        "size": size,
+        "picture": base64.b64encode(file.getvalue()).decode(),
+        "box": scene.box or episode.get("box"),
+        "mask": _tinted(parse_mask(episode["mask"]), picture.size, _PREDICTED)
+        if episode.get("mask")
+        else None,
+        "true_mask": _tinted(truth, picture.size, _TRUE) if truth and is_mask else None,
+        "references": last["references"]["images"] if "references" in last and not scene.options else [],
+        "candidates": _candidates(last.get("candidates", {}).get("output")),
+    }
+
+
+def _tinted(mask: Mask, size: tuple[int, int], colour: tuple[int, int, int, int]) -> str:
+    layer = Image.new("RGBA", size)
+    layer.paste(colour, mask=Image.fromarray(resized(mask, size)))
+    return base64.b64encode(png(layer)).decode()
+
+
+def _candidates(output: Any) -> list[dict[str, Any]]:
+    try:
+        return [
+            {
+                "box": whole_box(each["box"]) or (0, 0, 0, 0),
+                "is_chosen": each["id"] == output["chosen"],
+                "scores": ["" if each[name] is None else f"{each[name]:.1f}" for name in _SCORES],
+                "words": ". ".join(filter(None, (each["label"], each["reason"]))),
+            }
+            for each in output["candidates"]
+        ]
+    except (LookupError, TypeError, ValueError):
+        return []  # Another agent's tool of the same name.

@@ -1,0 +1,88 @@
+"""`export_webeyes`: tasks, and a run's predictions, as the files that WebEyes' runners and scorer read."""
+
+import base64
+import os
+from collections import defaultdict
+from pathlib import Path
+
+from ...agents.episode import GROUND, SEGMENT, VQA
+from ...agents.masks import parse_mask
+from ...corpus.canonical import digest, to_json
+from ...corpus.errors import StillwebError
+from ...corpus.files import write_atomically
+from ...corpus.pictures import pixel_hash
+from ...corpus.progress import progress
+from ..episodes import Episode
+from ..rows import Row
+from ..run_folder import RunFolder
+from ..scenes import Scene, mask_png, png
+from ..tasks import Task, read_tasks, scene_picture
+from . import TASK_NAMES
+
+_TASK_FILES = {GROUND: "search_grounding", SEGMENT: "search_segmentation", VQA: "search_vqa"}
+_PREDICTION_FILES = {GROUND: "grounding", SEGMENT: "segmentation", VQA: "choice"}
+
+
+def export_webeyes(source: str | os.PathLike[str], out: str | os.PathLike[str]) -> list[Path]:
+    """`source` is a task file or a run. Gives the JSON Lines files, which lie beside images and masks."""
+    path, root = Path(source), Path(out)
+    if root.exists() and (not root.is_dir() or any(root.iterdir())):
+        raise StillwebError(f"{root} exists and is not an empty folder. Choose another.")
+    if path.is_dir():
+        RunFolder(path).header()
+        tasks, episodes, folder = RunFolder(path).tasks(), RunFolder(path).episodes(), path
+    else:
+        tasks, episodes, folder = read_tasks(path), {}, path.parent
+    with_scenes = [(task, task.scene) for task in tasks if task.scene]
+    if not with_scenes:
+        raise StillwebError(f"{path} has no ground, segment or vqa task.")
+    files: defaultdict[Path, list[Row]] = defaultdict(list)
+    for task, scene in progress(with_scenes, "Exporting"):
+        picture = scene_picture(task, folder)
+        sample = f"sample_{pixel_hash(picture)[:16]}"
+        if not (root / f"images/{sample}.png").exists():
+            write_atomically(root / f"images/{sample}.png", png(picture))
+        key = {
+            "task": TASK_NAMES[task.kind],
+            "sample_id": sample,
+            "qa_id": task.id.removesuffix(f":{task.kind}"),
+        }
+        files[root / f"data/{_TASK_FILES[task.kind]}.jsonl"].append(
+            key | _task_row(task, scene, sample, root)
+        )
+        if task.id in episodes:
+            prediction = key | _prediction_row(task, episodes[task.id])
+            files[root / f"predictions/{_PREDICTION_FILES[task.kind]}.jsonl"].append(prediction)
+    for file, rows in files.items():
+        write_atomically(file, b"".join(to_json(row) + b"\n" for row in rows))
+    return sorted(files)
+
+
+def _task_row(task: Task, scene: Scene, sample: str, root: Path) -> Row:
+    names = [f"{sample}_{digest(target.row())[:8]}" for target in scene.targets]
+    masks = {
+        f"masks/{name}.png": each.mask for name, each in zip(names, scene.targets, strict=True) if each.mask
+    }
+    for name, mask in masks.items():
+        write_atomically(root / name, mask_png(mask))
+    row = {
+        "image": f"images/{sample}.png",
+        "question": task.question,
+        "target_object_ids": names,
+        "object_names": [target.label or task.answer or "" for target in scene.targets],
+        "categories": [scene.category] * len(names),
+        "target_boxes": [target.box for target in scene.targets],
+        "target_masks": list(masks),
+    }
+    choice = {"bbox_xyxy": scene.box, "options": scene.options, "answer_index": scene.answer_index}
+    return row | (choice if task.kind == VQA else {})
+
+
+def _prediction_row(task: Task, episode: Episode) -> Row:
+    """With no gold in it: WebEyes' scorer would take a gold index in place of a null choice."""
+    row = {"resolved_entity": {"entity_name": episode["answer"]}, "error": episode["error"]}
+    if task.kind == VQA:
+        return row | {"selected_index": episode.get("choice")}
+    if episode.get("mask"):
+        row["mask_png_b64"] = base64.b64encode(mask_png(parse_mask(episode["mask"]))).decode()
+    return row | {"predicted_bbox": episode.get("box")}
