@@ -9,7 +9,7 @@ demo: $(VENV)/.all
 	$(BIN)/stillweb demo
 
 test: $(VENV)/.dev
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest -n 2 --dist loadfile
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

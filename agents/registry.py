@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from ..corpus.errors import StillwebError, unknown
+from ..simulator import Web
 from . import direct, interlv, pixel_searcher
-from .episode import Agent, Wanted
+from .episode import Agent, Answer, Question, Wanted
+from .model import Model
 from .pixel_searcher.prompts import PROMPT_VERSION as PIXEL_SEARCHER_VERSION
 
 
@@ -23,14 +25,21 @@ class ChosenAgent:
 
     def needs_boxes(self, wanted: set[Wanted]) -> bool:
         """Must the VLM read or write boxes, for questions that want these things?"""
-        if self.name == "pixel-searcher" and wanted & {"box", "mask"}:
-            return bool(self.settings["direct_candidate"] or self.settings["proposals"] == "vlm")
+        settings = pixel_searcher_settings(self.name, self.settings)
+        if settings and wanted & {"box", "mask"}:
+            return bool(settings["direct_candidate"] or settings["proposals"] == "vlm")
         return self.name == "direct" and bool(wanted - {"text"})
 
     def needs_segmenter(self, wanted: set[Wanted]) -> bool:
-        if self.name == "pixel-searcher" and "box" in wanted and self.settings["proposals"] == "sam":
+        settings = pixel_searcher_settings(self.name, self.settings)
+        if "box" in wanted and settings.get("proposals") == "sam":
             return True
-        return self.name in ("direct", "pixel-searcher") and "mask" in wanted
+        return "mask" in wanted and (bool(settings) or self.name == "direct")
+
+
+def pixel_searcher_settings(agent: str, settings: dict[str, Any]) -> dict[str, Any]:
+    """Empty if the agent does not use Pixel-Searcher."""
+    return settings if agent == "pixel-searcher" else settings["pixel-searcher"] if agent == "auto" else {}
 
 
 def choose_agent(name: str, settings: Mapping[str, object], profile: str) -> ChosenAgent:
@@ -42,13 +51,31 @@ def choose_agent(name: str, settings: Mapping[str, object], profile: str) -> Cho
         return ChosenAgent(
             name, pixel_searcher.PixelSearcher(chosen), chosen.model_dump(), PIXEL_SEARCHER_VERSION
         )
+    if name == "auto":
+        return _by_task(settings, profile)
     if name != "direct" and ":" not in name:
-        raise unknown("agent", name, ("interlv", "pixel-searcher", "direct", "oracle", "module:object"))
+        raise unknown(
+            "agent", name, ("interlv", "pixel-searcher", "auto", "direct", "oracle", "module:object")
+        )
     if settings:
         raise StillwebError(f"The agent {name} has no settings, but was given: {', '.join(settings)}.")
     if name == "direct":
         return ChosenAgent(name, direct.direct, {}, direct.PROMPT_VERSION)
     return ChosenAgent(name, _import_agent(name), {}, None)
+
+
+def _by_task(settings: Mapping[str, Any], profile: str) -> ChosenAgent:
+    """A stored run has each agent's complete settings under its name."""
+    names = ("interlv", "pixel-searcher")
+    if not all(name in names and isinstance(each, Mapping) for name, each in settings.items()):
+        raise StillwebError("The agent auto takes no --set. To change a setting, run that agent alone.")
+    for_words, for_scenes = parts = [choose_agent(name, settings.get(name, {}), profile) for name in names]
+
+    def agent(question: Question, web: Web, model: Model) -> Answer | str:
+        return (for_words if question.wants == "text" else for_scenes).agent(question, web, model)
+
+    version = sum(part.prompt_version or 0 for part in parts)
+    return ChosenAgent("auto", agent, {part.name: part.settings for part in parts}, version)
 
 
 def _import_agent(name: str) -> Agent:

@@ -8,12 +8,12 @@ from pathlib import Path
 from ..corpus.canonical import to_json
 from ..corpus.files import write_atomically
 from .common import FAILED_CHECK, Commands, add_command, show
-from .runs import add_model_options, summary
+from .runs import add_model_options, add_scene_options, summary
 from .steps import StepPrinter
 
-_GENERATED = {"level1": 2, "level2": 1, "level3": 1}
+_GENERATED = {"level1": 2, "level2": 1, "level3": 1, "segment": 1}
 _KENYA = "https://atlas.test/country/kenya"
-# Generated questions neither show a picture nor start from one, so these two bring in image search.
+# Generated questions in words neither show a picture nor start from one, so these bring in image search.
 _PICTURE_TASKS = (
     {
         "id": "description",
@@ -39,6 +39,7 @@ def add_commands(commands: Commands) -> None:
         "--out", type=Path, default=Path("stillweb-demo"), metavar="DIR", help="default stillweb-demo"
     )
     add_model_options(parser)
+    add_scene_options(parser)
 
 
 def _fresh_folder(parent: Path) -> Path:
@@ -67,6 +68,8 @@ def _write_tasks(folder: Path) -> Path:
 
 def demo(options: argparse.Namespace) -> int:
     """Build the atlas, watch a real VLM search it, then replay and report the run."""
+    from ..agents.models.profiles import SEGMENTERS
+    from ..agents.pixel_searcher import Settings
     from ..evaluation import RunSettings, replay, run, write_report
     from ..simulator import Web
 
@@ -79,12 +82,22 @@ def demo(options: argparse.Namespace) -> int:
     folder = _fresh_folder(options.out)
     tasks = _write_tasks(folder)
 
-    say("\n3. Running the InterLV agent (models are downloaded on first use).")
-    settings = RunSettings(profile=options.profile, model=options.model, endpoint=options.endpoint)
+    say("\n3. Running InterLV, and Pixel-Searcher on the scene (models are downloaded on first use).")
+    # The demo must run with any model, and without access to the gated SAM 3.
+    modest = options.model is not None and options.boxes is None
+    settings = RunSettings(
+        agent="auto",
+        agent_settings={"pixel-searcher": Settings.complete({}, "laptop").model_dump()} if modest else {},
+        profile=options.profile,
+        model=options.model,
+        endpoint=options.endpoint,
+        segmenter=options.segmenter or SEGMENTERS["laptop"],
+        boxes=options.boxes,
+    )
     live = run("atlas", tasks, folder / "run", settings, on_step=StepPrinter(stream))
     say("", *summary(live), sep="\n")
 
-    say("\n4. Replaying the run from its tape, with no model.")
+    say("\n4. Replaying the run from its tape, with neither VLM nor SAM.")
     again = replay(folder / "run")
     matches, report = again.digest == live.digest, str(write_report(folder / "run"))
     facts = {

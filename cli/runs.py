@@ -22,18 +22,13 @@ def add_commands(commands: Commands) -> None:
         "--agent",
         default="interlv",
         metavar="NAME",
-        help="interlv (default), pixel-searcher, direct, oracle or module:object",
+        help="interlv (default), pixel-searcher, auto, direct, oracle or module:object",
     )
     parser.add_argument(
         "--out", required=True, metavar="RUN", help="the run's folder; an unfinished one is resumed"
     )
     add_model_options(parser)
-    parser.add_argument(
-        "--segmenter", metavar="S", help="a SAM model's name or folder, in place of the profile's"
-    )
-    parser.add_argument(
-        "--boxes", metavar="UNITS", help="how the VLM writes boxes: thousandths, fraction, pixels or resized"
-    )
+    add_scene_options(parser)
     add_judge_options(parser)
     parser.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="a setting of the agent"
@@ -65,6 +60,15 @@ def add_model_options(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument("--model", metavar="M", help="a VLM's name or folder, in place of the profile's")
     parser.add_argument(
         "--endpoint", metavar="URL", help="an OpenAI-compatible server; its key is OPENAI_API_KEY"
+    )
+
+
+def add_scene_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--segmenter", metavar="S", help="a SAM model's name or folder, in place of the profile's"
+    )
+    parser.add_argument(
+        "--boxes", metavar="UNITS", help="how the VLM writes boxes: thousandths, fraction, pixels or resized"
     )
 
 

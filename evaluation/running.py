@@ -101,7 +101,7 @@ def _load_models(settings: RunSettings, profile: str, web: Web) -> tuple[Backend
         details = ", ".join(f"{name}: {value}" for name, value in backend.details.items())
         _log.info("Model %s (%s)", backend.identity["name"], details)
         backend.generate(Request("Say yes.", (probe_picture().resize((64, 64)),), 2, None, 0.0, 0))
-    if settings.agent in ("interlv", "pixel-searcher"):
+    if settings.agent in ("interlv", "pixel-searcher", "auto"):
         web.search("a", 1)
         web.search_images("a", 1)
     if settings.judge is None and settings.judge_endpoint is None:

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 import threading
@@ -12,8 +13,11 @@ from dataclasses import asdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import numpy as np
+import pytest
 from PIL import Image
 
+from stillweb.agents import Mask
 from stillweb.corpus.canonical import digest
 from stillweb.simulator import Web, build
 
@@ -173,3 +177,50 @@ def chat_server(respond):
             yield f"http://127.0.0.1:{server.server_port}/v1"
         finally:
             server.shutdown()
+
+
+@contextmanager
+def browser_at(url, allowed=None):
+    """A page in Chromium. Script errors fail the test, as do requests for anything outside `allowed`."""
+    playwright = pytest.importorskip("playwright.sync_api")
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium on the PATH")
+    with playwright.sync_playwright() as driver:
+        page = driver.chromium.launch(executable_path=chromium).new_page(offline=url.startswith("file:"))
+        trouble, inside = [], ("data:", "blob:", allowed or url)
+        page.on("pageerror", lambda error: trouble.append(error))
+        page.on("request", lambda request: request.url.startswith(inside) or trouble.append(request.url))
+        page.goto(url)
+        yield page
+        assert trouble == []
+
+
+BERTHS = {"red": (10, 10, 58, 42), "green": (120, 10, 168, 42), "blue": (10, 90, 58, 122)}
+
+
+def quay():
+    """A 200 x 150 scene with three of the harbour's pennants."""
+    scene = Image.new("RGB", (200, 150), "grey")
+    for colour, box in BERTHS.items():
+        scene.paste(pennant(colour), box)
+    return scene
+
+
+def filled(box, size=(200, 150)):
+    pixels = np.zeros(size[::-1], bool)
+    pixels[box[1] : box[3], box[0] : box[2]] = True
+    return Mask.of(pixels)
+
+
+class BoxSegmenter:
+    """A scripted SAM: it fills the box, and proposes the quay's pennants and a part of one."""
+
+    def __init__(self):
+        self.identity = {"name": "scripted"}
+
+    def mask(self, image, box):
+        return filled(box, image.size)
+
+    def objects(self, image, grid):
+        return [((120, 10, 130, 42), 990), *((box, 900) for box in BERTHS.values())]

@@ -49,6 +49,8 @@ def hypothesis_in(reply: Reply) -> Hypothesis | None:
 def is_attested(name: str, results: str) -> bool:
     """The lexical gate: the results hold the name, or enough of its words."""
     found = spaced_words(results)
-    words = [word for word in folded_words(name) if len(word) > 1 and word not in _FILLERS]
+    words = [
+        word for word in folded_words(name) if (len(word) > 1 or word.isdigit()) and word not in _FILLERS
+    ]
     needs = all if len(words) >= 3 or any(map(str.isdigit, name)) else any
     return spaced_words(name) in found or (bool(words) and needs(f" {word} " in found for word in words))

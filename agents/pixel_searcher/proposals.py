@@ -65,7 +65,7 @@ def _votes(box: Box, objects: list[tuple[Box, int]]) -> int:
 
 def _tiles(size: tuple[int, int], count: int) -> Iterator[Box]:
     yield 0, 0, *size
-    columns, rows = (pairwise(side * step // count for step in range(count + 1)) for side in size)
+    columns, rows = (pairwise([side * step // count for step in range(count + 1)]) for side in size)
     for (top, bottom), (left, right) in product(rows, columns):
         if left < right and top < bottom:
             yield left, top, right, bottom

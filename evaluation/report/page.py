@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ...agents.interlv.findings import readable_results
+from ...agents.registry import pixel_searcher_settings
 from ...corpus.errors import StillwebError
 from ...corpus.files import write_atomically
 from ...corpus.words import shorten
@@ -73,7 +74,7 @@ def write_report(run: str | os.PathLike[str], out: str | os.PathLike[str] | None
 
 def _stand_ins(header: dict[str, Any]) -> list[str]:
     """Where Pixel-Searcher was not run as published."""
-    settings = header["agent_settings"] if header["agent"] == "pixel-searcher" else {}
+    settings = pixel_searcher_settings(header["agent"], header["agent_settings"])
     changes = {
         "the entity is resolved one hop at a time": settings.get("stepwise"),
         "proposals come from SAM": settings.get("proposals") == "sam",
@@ -81,7 +82,9 @@ def _stand_ins(header: dict[str, Any]) -> list[str]:
         == "encoder",
     }
     made = "; ".join(change for change, applies in changes.items() if applies)
-    return [f"This is not the published method (profile: {header['profile']}): {made}."] if made else []
+    return (
+        [f"Pixel-Searcher did not run as published (profile: {header['profile']}): {made}."] if made else []
+    )
 
 
 def _chart(marks: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -9,12 +9,17 @@ import httpx
 import pytest
 from PIL import Image
 
-from helpers import environment, pennant, write_rows
-from stillweb.agents import Model, Question
+from helpers import environment, pennant, quay, write_rows
+from stillweb.agents import Model, Question, open_model
+from stillweb.agents.direct import direct
 from stillweb.agents.interlv import InterLV, Settings
-from stillweb.agents.models.profiles import MODELS, load_backend
+from stillweb.agents.models.profiles import MODELS, SEGMENTERS, load_backend, load_segmenter
+from stillweb.agents.pixel_searcher import Hypothesis, PixelSearcher
+from stillweb.agents.pixel_searcher import Settings as PixelSettings
 from stillweb.agents.tape import Tape
+from stillweb.corpus import StillwebError
 from stillweb.evaluation import RunSettings, replay, run
+from stillweb.evaluation.generation.coco import read_coco
 
 pytestmark = pytest.mark.models
 
@@ -112,6 +117,68 @@ def test_qwen3_vl_at_tiny_size_gives_valid_actions(tmp_path, harbour):
     assert backend.identity["name"] == "qwen"
     assert all(call.valid for call in whole_prompt_calls(backend, harbour))
     assert Model(backend, Tape()).ask("?", [Image.new("RGB", (1000, 2))], choices=["a", "b"]) in "ab"
+
+
+def save_tiny_sam3(folder):
+    """Laid out as the real checkpoint is: a detector and a tracker, of which the tracker is loaded."""
+    import torch
+    import transformers
+
+    vision = {
+        "backbone_config": {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1}
+        | {"num_attention_heads": 2, "image_size": 112, "window_size": 4, "global_attn_indexes": [0]},
+        "fpn_hidden_size": 32,
+        "backbone_feature_sizes": [[32, 32], [16, 16], [8, 8]],
+    }
+    config = transformers.Sam3TrackerConfig(
+        vision_config=vision,
+        prompt_encoder_config={"hidden_size": 32, "image_size": 112},
+        mask_decoder_config={"hidden_size": 32, "mlp_dim": 32, "iou_head_hidden_dim": 32},
+        initializer_range=0.3,
+    )
+    torch.manual_seed(0)
+    transformers.Sam3TrackerModel(config).save_pretrained(folder)
+    transformers.Sam3ImageProcessor(size={"height": 112, "width": 112}).save_pretrained(folder)
+
+
+def test_the_full_method_on_qwen3_vl_and_sam_3_at_tiny_size(tmp_path, harbour):
+    save_tiny_qwen3_vl(tmp_path / "qwen")
+    save_tiny_sam3(tmp_path / "sam")
+    model = open_model(model=str(tmp_path / "qwen"), segmenter=str(tmp_path / "sam"))
+    question = Question("1", "Where is the Heron?", "segment", (harbour.upload(quay()),), "mask")
+    agent = PixelSearcher(PixelSettings(max_boxes=1, candidates=2, references=1))
+    answer = agent.bind(Hypothesis("Heron"), question, harbour, model)
+    assert model._boxes == "thousandths" and answer.mask.size == (200, 150)
+    assert answer.box in [tuple(each["box"]) for each in model.steps[-1].calls[0].output["candidates"]]
+    assert direct(question, harbour, model).stop_reason in ("answered", "no box")
+    assert all(0 <= x1 < x2 <= 200 for (x1, _, x2, _), _ in model._objects(quay(), 2))
+
+
+def test_sam_masks_a_box_as_its_own_processor_has_it_do(data):
+    import torch
+    from transformers import Sam2Processor
+
+    sam, coco = load_segmenter("laptop", None, threads=2), read_coco(data / "scenes/instances.json")
+    photograph = Image.open(data / "scenes/images" / coco.images[0].file_name).convert("RGB")
+    thing = next(each for each in coco.annotations if each.image_id == coco.images[0].id and each.is_clear)
+    truth = thing.as_object(photograph.size, "")
+    processor = Sam2Processor.from_pretrained(SEGMENTERS["laptop"], revision=sam.identity["revision"])
+    inputs = processor(images=photograph, input_boxes=[[list(truth.box)]], return_tensors="pt")
+    with torch.inference_mode():
+        output = sam._model(**inputs)
+    masks = processor.post_process_masks(output.pred_masks, inputs["original_sizes"])[0][0]
+    ours = sam.mask(photograph, truth.box).array()
+    for other, least in ((masks[output.iou_scores.argmax()].numpy(), 0.97), (truth.mask.array(), 0.6)):
+        assert (ours & other).sum() / (ours | other).sum() > least
+
+
+def test_gated_sam_3_says_what_to_do(monkeypatch):
+    def refuse(name, revision):
+        raise OSError("401: access to this model is restricted")
+
+    monkeypatch.setattr("stillweb.agents.models.sam.fetch", refuse)
+    with pytest.raises(StillwebError, match=r"(?s)401.*huggingface\.co/facebook/sam3.*sam2\.1-hiera-large"):
+        load_segmenter("gpu", None, None)
 
 
 @pytest.fixture

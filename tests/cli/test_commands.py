@@ -7,6 +7,8 @@ from PIL import Image
 
 from helpers import SITE, chat_server, encoded, pennant, python, write, write_harbour, write_rows
 from stillweb.cli.main import main
+from stillweb.evaluation.episodes import episodes_digest
+from stillweb.evaluation.run_folder import RunFolder
 
 
 @pytest.fixture
@@ -138,6 +140,8 @@ def test_model_free_work_never_imports_torch(atlas):
     code = """
 import sys
 from stillweb.cli.main import main
+from stillweb.evaluation.episodes import episodes_digest
+from stillweb.evaluation.run_folder import RunFolder
 flag = sys.argv[1]
 basic = "--image-ranker basic"
 commands = ["search atlas Peru", "read atlas countries.atlas.test/peru", "graph atlas ASK{}"]
@@ -157,11 +161,26 @@ def test_a_missing_extra_says_what_to_install(stillweb, atlas, monkeypatch, tmp_
 
 
 @pytest.mark.models
-def test_the_demo_searches_in_every_way_and_two_live_runs_and_a_replay_agree(stillweb, tmp_path):
-    first, second = (stillweb("demo", "--profile", "laptop", "--out", tmp_path, "--json") for _ in range(2))
-    assert first["run"] != second["run"]
-    assert first["digest"] == first["replay_digest"] == second["digest"]
-    episodes = map(json.loads, (tmp_path / "1/run/episodes.jsonl").read_text("utf-8").splitlines())
+def test_the_demo_searches_in_every_way_and_a_second_live_run_and_a_replay_agree(stillweb, tmp_path):
+    first = stillweb("demo", "--profile", "laptop", "--out", tmp_path, "--json")
+    replayed = (
+        "import sys, stillweb.evaluation as e; print(e.replay(sys.argv[1]).digest, 'torch' in sys.modules)"
+    )
+    assert python(replayed, first["run"]) == f"{first['digest']} False"
+    stillweb(
+        "run",
+        "atlas",
+        tmp_path / "1/tasks.jsonl",
+        "--profile",
+        "laptop",
+        "--limit",
+        1,
+        "--out",
+        tmp_path / "again",
+    )
+    episodes, again = (list(RunFolder(tmp_path / name).episodes().values()) for name in ("1/run", "again"))
+    assert episodes_digest(episodes[:1]) == episodes_digest(again)
+    assert first["metrics"]["giou"] > 0.5
     calls = [call for episode in episodes for step in episode["steps"] for call in step["calls"]]
     assert all(call["valid"] for call in calls)
     assert {call["tool"] for call in calls} >= {
@@ -170,4 +189,5 @@ def test_the_demo_searches_in_every_way_and_two_live_runs_and_a_replay_agree(sti
         "image_search",
         "lens_search",
     }
-    assert "level3" in Path(first["report"]).read_text("utf-8")
+    report = Path(first["report"]).read_text("utf-8")
+    assert "level3" in report and '<image class="mask"' in report and "proposals come from SAM" in report

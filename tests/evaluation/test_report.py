@@ -1,9 +1,8 @@
-import os
 import shutil
 
 import pytest
 
-from helpers import SITE, chat_server, write, write_rows
+from helpers import SITE, browser_at, chat_server, write, write_rows
 from stillweb.corpus import StillwebError
 from stillweb.evaluation import RunSettings, run, write_report
 
@@ -40,21 +39,8 @@ def report(harbour, harbour_folder, tmp_path_factory):
 
 @pytest.fixture
 def page(report):
-    playwright = pytest.importorskip("playwright.sync_api")
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium on the PATH")
-    with playwright.sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=chromium).new_page(offline=True)
-        trouble = []
-        page.on("pageerror", lambda error: trouble.append(error))
-        page.on(
-            "request",
-            lambda request: request.url.startswith(("data:", report.as_uri())) or trouble.append(request.url),
-        )
-        page.goto(report.as_uri())
+    with browser_at(report.as_uri()) as page:
         yield page
-        assert trouble == []
 
 
 def test_scores_chart_and_timeline_with_text_that_stays_text(page):
