@@ -48,6 +48,9 @@ class Tape:
         self._replaying = replaying
         self._lock = threading.Lock()
 
+    def holds(self, request: dict[str, Any]) -> bool:
+        return "response" in self._entries.get(digest(request), {})
+
     def call(self, request: dict[str, Any], compute: Callable[[], Any]) -> Any:
         key = digest(request)
         entry = self._entries.get(key, {})

@@ -14,11 +14,12 @@ Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def add_command(
-    commands: Commands, name: str, handler: Handler, *, snapshot: bool = False
+    commands: Commands, name: str, handler: Handler, *, snapshot: bool = False, with_json: bool = True
 ) -> argparse.ArgumentParser:
     parser = commands.add_parser(name, help=handler.__doc__, description=handler.__doc__)
     parser.set_defaults(handler=handler)
-    parser.add_argument("--json", action="store_true", help="print one JSON value")
+    if with_json:
+        parser.add_argument("--json", action="store_true", help="print one JSON value")
     if snapshot:
         parser.add_argument("snapshot", metavar="SNAPSHOT", help="a snapshot folder, or 'atlas'")
     return parser

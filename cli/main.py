@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from ..corpus.errors import StillwebError
-from . import demo, results, runs, searching, snapshots, tasks
+from . import demo, executing, results, runs, searching, serving, snapshots, tasks
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
@@ -18,13 +18,19 @@ def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="stillweb", description="A web that holds still.")
     parser.add_argument("--version", action="version", version=f"stillweb {version('stillweb')}")
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
-    for module in (demo, snapshots, searching, tasks, runs, results):
+    for module in (demo, snapshots, searching, tasks, runs, results, serving, executing):
         module.add_commands(commands)
     return parser
 
 
+def _parse(arguments: list[str]) -> argparse.Namespace:
+    """argparse would drop a second -- from the command that `exec` runs."""
+    end = arguments.index("--") if arguments[:1] == ["exec"] and "--" in arguments else len(arguments)
+    return make_parser().parse_args(arguments[:end], argparse.Namespace(command=arguments[end + 1 :]))
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = make_parser().parse_args(arguments)
+    options = _parse(list(sys.argv[1:] if arguments is None else arguments))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")
     log, handler = logging.getLogger("stillweb"), logging.StreamHandler()

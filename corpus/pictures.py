@@ -87,6 +87,13 @@ def to_ppm(picture: Image.Image) -> bytes:
     return f"P6\n{picture.width} {picture.height}\n255\n".encode() + picture.tobytes()
 
 
+def to_bmp(picture: Image.Image) -> bytes:
+    """The same, in a format that browsers show."""
+    file = io.BytesIO()
+    picture.save(file, "BMP")
+    return file.getvalue()
+
+
 def within_aspect_limit(picture: Image.Image) -> Image.Image:
     """Pad a sliver with white: vision models refuse aspect ratios above 200."""
     least = -(-max(picture.size) // MAX_ASPECT_RATIO)

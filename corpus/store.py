@@ -39,6 +39,9 @@ class Records:
                 return captures[-1]
         return None
 
+    def has_site(self, host: str) -> bool:
+        return bool(self._site_names.equal_to(host.encode()))
+
     def newest_on(self, sites: Sequence[tuple[str, str]], excluded: Sequence[tuple[str, str]]) -> Array:
         """A mask of each URL's newest capture, on any of `sites` (if given) and none of `excluded`."""
         mask = self.latest.copy()

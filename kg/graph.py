@@ -123,10 +123,10 @@ class Graph:
 
     def sparql(self, query: str, *, max_work: int = MAX_WORK) -> list[dict[str, str]]:
         """Rows of variable name to text. ASK gives one row, `ask`; CONSTRUCT and DESCRIBE give triples."""
-        from .sparql import run_query
+        from .sparql import solve
 
         check_count("max_work", max_work, 1)
-        rows = run_query(self._triples, query, max_work)
+        rows = solve(self._triples, query, max_work).rows
         return [{name: value_of(key) for name, key in row.items()} for row in rows]
 
     def _entity_ids(self) -> list[str]:

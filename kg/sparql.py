@@ -2,7 +2,7 @@
 
 import re
 import threading
-from typing import Any
+from typing import Any, NamedTuple
 
 import rdflib
 from rdflib import BNode, Variable
@@ -16,12 +16,11 @@ from ..corpus.errors import StillwebError
 from ..corpus.words import one_line, shorten
 from .metering import CANONICAL_ORDER, MeteredStore, OutOfWork, metered_function
 from .rdflib_terms import key_of
-from .terms import FOAF, OWL, RDF, RDFS, SCHEMA, SKOS, XSD, literal
+from .terms import PREFIXES, XSD, literal
 from .triples import Triples
 
 MAX_QUERY_LENGTH = 10_000
 MAX_NESTING = 12
-_PREFIXES = {"rdf": RDF, "rdfs": RDFS, "owl": OWL, "skos": SKOS, "foaf": FOAF, "xsd": XSD, "schema": SCHEMA}
 _REFUSED = {
     "ServiceGraphPattern": "SERVICE would reach outside the snapshot",
     "DatasetClause": "FROM would reach outside the snapshot",
@@ -35,20 +34,30 @@ _STRING_OR_BRACKET = re.compile(r"""<[^<>\s]*>|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)
 _PARSER_LOCK = threading.Lock()  # pyparsing's grammar objects keep state.
 
 
-def run_query(triples: Triples, text: str, max_work: int) -> list[dict[str, str]]:
-    """Rows of variable name to term key."""
+class Solutions(NamedTuple):
+    form: str
+    """SELECT, ASK, CONSTRUCT or DESCRIBE."""
+    variables: list[str]
+    rows: list[dict[str, str]]
+    """Of variable name to term key."""
+
+
+def solve(triples: Triples, text: str, max_work: int) -> Solutions:
     _check_size(text)
     store = MeteredStore(triples, max_work)
     try:
         result = evalQuery(rdflib.Graph(store, bind_namespaces="none"), _prepare(text, store))
         if result["type_"] == "ASK":
-            return [{"ask": literal(str(result["askAnswer"]).lower(), datatype=XSD + "boolean")}]
+            return Solutions(
+                "ASK", ["ask"], [{"ask": literal(str(result["askAnswer"]).lower(), datatype=XSD + "boolean")}]
+            )
         if result["type_"] != "SELECT":
             found = sorted(tuple(map(key_of, triple)) for triple in result["graph"])
-            return [dict(zip(("subject", "predicate", "object"), triple, strict=True)) for triple in found]
+            names = ["subject", "predicate", "object"]
+            return Solutions(result["type_"], names, [dict(zip(names, each, strict=True)) for each in found])
         rows = (dict(row.items()) for row in result["bindings"])
         keyed = ({str(v): key_of(row[v]) for v in result["vars_"] if _is_term(row.get(v))} for row in rows)
-        return [row for row in keyed if row]
+        return Solutions("SELECT", list(map(str, result["vars_"])), [row for row in keyed if row])
     except OutOfWork:
         raise StillwebError(
             f"The query needs more than {max_work:,} steps of work. Narrow its patterns: "
@@ -102,7 +111,7 @@ def _prepare(text: str, store: MeteredStore) -> Query:
 
     parsed[1] = traverse(parsed[1], visitPost=vet)
     selects_all = parsed[1].name == "SelectQuery" and not parsed[1].projection
-    query = translateQuery(parsed, initNs=_PREFIXES)
+    query = translateQuery(parsed, initNs=PREFIXES)
     if query.algebra.name == "ConstructQuery" and not query.algebra.template:
         query.algebra["template"] = query.algebra.p.p.triples  # CONSTRUCT WHERE
     template = query.algebra.template or []

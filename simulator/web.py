@@ -87,9 +87,7 @@ class Web:
         keep_duplicates: bool = False,
     ) -> list[Hit]:
         """Pages for a query, which may use "phrases", site:host and -word. `offset` skips that many hits."""
-        _check_paging(k, offset)
-        chosen = self._text_ranker(ranker or self._ranker)
-        return search_pages(self._snapshot, chosen, _parsed(query), k, offset, keep_duplicates)
+        return [hit for _, hit in self._search(query, k, offset, ranker, keep_duplicates)]
 
     def read(self, url: str) -> Page:
         """The newest capture of a page. Raises `NotFound` if the snapshot has none."""
@@ -136,6 +134,19 @@ class Web:
     def image_url(self, image: ImageLike) -> str:
         """A URL by which the tools know a picture, upload or crop."""
         return self._handles.url(image)
+
+    def _search(
+        self,
+        query: str,
+        k: int,
+        offset: int,
+        ranker: str | None = None,
+        keep_duplicates: bool = False,
+        keep: Callable[[int], bool] | None = None,
+    ) -> list[tuple[int, Hit]]:
+        _check_paging(k, offset)
+        chosen = self._text_ranker(ranker or self._ranker)
+        return search_pages(self._snapshot, chosen, _parsed(query), k, offset, keep_duplicates, keep)
 
     def _likeness(self, picture: Image.Image, handles: Sequence[str]) -> int | None:
         """The best score that reverse search gives any of these pictures of the snapshot."""

@@ -224,3 +224,35 @@ class BoxSegmenter:
 
     def objects(self, image, grid):
         return [((120, 10, 130, 42), 990), *((box, 900) for box in BERTHS.values())]
+
+
+_LOOPBACK_UP = """
+import fcntl, os, socket, struct, sys
+fcntl.ioctl(socket.socket(), 0x8914, struct.pack("16sH14x", b"lo", 0x41))
+os.execvp(sys.argv[1], sys.argv[1:])
+"""
+STILLWEB = (sys.executable, "-m", "stillweb.cli")
+
+
+def offline(*command, cwd=None, **changes):
+    """Run a command in a network namespace that has loopback only."""
+    if not shutil.which("unshare") or subprocess.run(["unshare", "-rn", "true"]).returncode:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs a network namespace")
+    inside = ["unshare", "-rn", sys.executable, "-c", _LOOPBACK_UP, *map(str, command)]
+    return subprocess.run(inside, env=environment(**changes), cwd=cwd, capture_output=True, encoding="utf-8")
+
+
+@contextmanager
+def serving(app, **options):
+    """The address of a real uvicorn server in this process."""
+    from stillweb.serving.listening import listen, server_for, url_of
+
+    with listen("127.0.0.1", 0, None) as listener:
+        server = server_for(app, **options)
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            yield url_of(listener)
+        finally:
+            server.should_exit = True
+            thread.join()

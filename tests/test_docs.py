@@ -2,6 +2,8 @@ import doctest
 import re
 import sys
 
+import pytest
+
 from helpers import TESTS, chat_server, write
 from stillweb.evaluation import RunSettings, run
 from stillweb.simulator import build
@@ -13,8 +15,9 @@ def block(page, language):
     return re.search(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)[1]
 
 
-def test_the_readme_example():
-    example = doctest.DocTestParser().get_doctest(block("README.md", "pycon"), {}, "README", None, 0)
+@pytest.mark.parametrize("page", ["README.md", "docs/serving.md"])
+def test_examples_at_the_prompt(page):
+    example = doctest.DocTestParser().get_doctest(block(page, "pycon"), {}, page, None, 0)
     outcome = doctest.DocTestRunner().run(example)
     assert outcome.attempted > 3 and outcome.failed == 0
 

@@ -34,7 +34,13 @@ class Sam:
             family = transformers.AutoConfig.from_pretrained(folder).model_type
             if family not in _CLASSES:
                 raise StillwebError(f"The segmenter {name} is a {family} model, not SAM 2 or SAM 3.")
-            model = getattr(transformers, _CLASSES[family]).from_pretrained(folder, dtype=torch.float32)
+            model, loaded = getattr(transformers, _CLASSES[family]).from_pretrained(
+                folder, dtype=torch.float32, output_loading_info=True
+            )
+            if missing := sorted(loaded["missing_keys"]):
+                raise StillwebError(
+                    f"The segmenter {name} lacks {len(missing)} weights, such as {missing[0]}."
+                )
             self._model: Any = model.to(repeatable_device()).eval()
             self._settings = image_settings(folder)
         self._side = int(self._settings["size"]["height"])

@@ -1,5 +1,7 @@
 """Answer a text query: operators, ranking, duplicates, paging and snippets."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ...corpus.tables import Array
@@ -12,8 +14,15 @@ from .snippets import Snippets
 
 
 def search_pages(
-    snapshot: Snapshot, ranker: Ranker, query: Query, k: int, offset: int, keep_duplicates: bool
-) -> list[Hit]:
+    snapshot: Snapshot,
+    ranker: Ranker,
+    query: Query,
+    k: int,
+    offset: int,
+    keep_duplicates: bool,
+    keep: Callable[[int], bool] | None = None,
+) -> list[tuple[int, Hit]]:
+    """Each hit with its record. `keep` is asked of the records in the order of their ranks."""
     pages, index = snapshot.corpus.pages, snapshot.text_index
     allowed = _allowed(snapshot, query)
     if query.terms:
@@ -22,16 +31,18 @@ def search_pages(
         # A bare site: clause lists the site.
         scored = Scored.positive(np.full(len(pages), int(bool(query.sites))), allowed)
 
-    def has_the_phrases(record: int) -> bool:
-        wanted = all(index.has_phrase(record, phrase) for phrase in query.phrases)
+    def is_wanted(record: int) -> bool:
+        wanted = (keep is None or keep(record)) and all(
+            index.has_phrase(record, phrase) for phrase in query.phrases
+        )
         return wanted and not any(index.has_phrase(record, phrase) for phrase in query.excluded)
 
     groups = None if keep_duplicates else snapshot.duplicate_groups
     snippets = Snippets(index, query.terms)
     hits = []
-    for record, score in page_of_results(scored, k, offset, groups, has_the_phrases):
+    for record, score in page_of_results(scored, k, offset, groups, is_wanted):
         fields, snippet = pages.records.json(record), snippets.of(record, pages.texts.text(record))
-        hits.append(Hit(fields["id"], pages.urls.text(record), fields["title"], snippet, score))
+        hits.append((record, Hit(fields["id"], pages.urls.text(record), fields["title"], snippet, score)))
     return hits
 
 

@@ -11,11 +11,11 @@ from PIL import Image
 
 from helpers import environment, pennant, quay, write_rows
 from stillweb.agents import Model, Question, open_model
-from stillweb.agents.direct import direct
 from stillweb.agents.interlv import InterLV, Settings
 from stillweb.agents.models.profiles import MODELS, SEGMENTERS, load_backend, load_segmenter
-from stillweb.agents.pixel_searcher import Hypothesis, PixelSearcher
+from stillweb.agents.pixel_searcher import Hypothesis, PixelSearcher, prompts
 from stillweb.agents.pixel_searcher import Settings as PixelSettings
+from stillweb.agents.pixel_searcher.inquiry import Inquiry
 from stillweb.agents.tape import Tape
 from stillweb.corpus import StillwebError
 from stillweb.evaluation import RunSettings, replay, run
@@ -124,20 +124,32 @@ def save_tiny_sam3(folder):
     import torch
     import transformers
 
+    small = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
+    backbone = {
+        "model_type": "sam3_vit_model",
+        "image_size": 112,
+        "window_size": 4,
+        "global_attn_indexes": [0],
+    }
     vision = {
-        "backbone_config": {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1}
-        | {"num_attention_heads": 2, "image_size": 112, "window_size": 4, "global_attn_indexes": [0]},
+        "backbone_config": small | backbone | {"num_hidden_layers": 1},
         "fpn_hidden_size": 32,
         "backbone_feature_sizes": [[32, 32], [16, 16], [8, 8]],
     }
-    config = transformers.Sam3TrackerConfig(
-        vision_config=vision,
-        prompt_encoder_config={"hidden_size": 32, "image_size": 112},
-        mask_decoder_config={"hidden_size": 32, "mlp_dim": 32, "iou_head_hidden_dim": 32},
-        initializer_range=0.3,
+    parts = ("geometry_encoder", "detr_encoder", "detr_decoder", "mask_decoder")
+    config = transformers.Sam3VideoConfig(
+        detector_config={f"{part}_config": small | {"num_layers": 1} for part in parts}
+        | {"vision_config": vision, "text_config": small | {"num_hidden_layers": 1}},
+        tracker_config={
+            "initializer_range": 0.3,
+            "vision_config": vision,
+            "image_size": 112,
+            "prompt_encoder_config": {"hidden_size": 32, "image_size": 112},
+            "mask_decoder_config": {"hidden_size": 32, "mlp_dim": 32, "iou_head_hidden_dim": 32},
+        },
     )
     torch.manual_seed(0)
-    transformers.Sam3TrackerModel(config).save_pretrained(folder)
+    transformers.Sam3VideoModel(config).save_pretrained(folder, save_original_format=False)
     transformers.Sam3ImageProcessor(size={"height": 112, "width": 112}).save_pretrained(folder)
 
 
@@ -146,12 +158,15 @@ def test_the_full_method_on_qwen3_vl_and_sam_3_at_tiny_size(tmp_path, harbour):
     save_tiny_sam3(tmp_path / "sam")
     model = open_model(model=str(tmp_path / "qwen"), segmenter=str(tmp_path / "sam"))
     question = Question("1", "Where is the Heron?", "segment", (harbour.upload(quay()),), "mask")
-    agent = PixelSearcher(PixelSettings(max_boxes=1, candidates=2, references=1))
-    answer = agent.bind(Hypothesis("Heron"), question, harbour, model)
+    settings = PixelSettings(proposals="sam", sam_grid=2, candidates=2, references=1)
+    answer = PixelSearcher(settings).bind(Hypothesis("Heron"), question, harbour, model)
     assert model._boxes == "thousandths" and answer.mask.size == (200, 150)
     assert answer.box in [tuple(each["box"]) for each in model.steps[-1].calls[0].output["candidates"]]
-    assert direct(question, harbour, model).stop_reason in ("answered", "no box")
-    assert all(0 <= x1 < x2 <= 200 for (x1, _, x2, _), _ in model._objects(quay(), 2))
+    for stage in (each for each in vars(prompts).values() if isinstance(each, prompts.Stage)):
+        opening = stage._replace(template="?", max_tokens=4)
+        assert (
+            Inquiry(harbour, model, settings).ask(opening, frame=model._frame(quay())).said.startswith('{"')
+        )
 
 
 def test_sam_masks_a_box_as_its_own_processor_has_it_do(data):

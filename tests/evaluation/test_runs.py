@@ -190,7 +190,7 @@ def test_a_runs_own_task_file_can_be_run_again(start, harbour_folder, server, tm
         ("", "no task"),
         ('{"answer": "x"}', "line 1: it needs a 'question'"),
         ('{"id": 1, "question": "a"}\n\n{"id": "1", "question": "b"}', "line 3: the id '1' is used twice"),
-        ('{"format": 2, "question": "a"}', "Upgrade"),
+        ('{"format": 99, "question": "a"}', "Upgrade"),
     ],
 )
 def test_bad_task_files(tmp_path, content, cause):

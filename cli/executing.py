@@ -1,0 +1,92 @@
+"""exec."""
+
+import argparse
+import logging
+import signal
+import subprocess
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..corpus.errors import StillwebError
+from ..corpus.words import clean_text, one_line, shorten
+from .common import FAILED_CHECK, Commands, add_command
+from .serving import add_web_options, opened_web
+
+if TYPE_CHECKING:
+    from ..serving.calls import Call
+
+_NOT_FOUND, _NOT_RUNNABLE, _SIGNALLED = 127, 126, 128
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, "exec", execute, snapshot=True, with_json=False)
+    parser.usage = "stillweb exec SNAPSHOT [options] -- COMMAND..."
+    parser.add_argument(
+        "--allow", action="append", default=[], metavar="HOST", help="let this host pass through"
+    )
+    parser.add_argument(
+        "--tape", action="append", default=[], metavar="HOST", help="replay calls to this model host"
+    )
+    parser.add_argument("--tape-record", action="store_true", help="record the calls that the tape lacks")
+    parser.add_argument(
+        "--tape-file", default="stillweb-tape.jsonl", metavar="FILE", help="default stillweb-tape.jsonl"
+    )
+    parser.add_argument("--log", type=Path, metavar="FILE", help="add each call to this file, as JSON Lines")
+    add_web_options(parser)
+
+
+def _run(command: list[str]) -> int:
+    try:
+        child = subprocess.Popen(command)
+    except OSError as error:
+        print(f"stillweb: cannot run {command[0]}: {error.strerror}", file=sys.stderr)
+        return _NOT_FOUND if isinstance(error, FileNotFoundError) else _NOT_RUNNABLE
+    # The terminal gives Ctrl-C to the child too, and the child decides when to end.
+    before = (
+        signal.signal(signal.SIGINT, lambda *_: None),
+        signal.signal(signal.SIGTERM, lambda *_: child.terminate()),
+    )
+    try:
+        status = child.wait()
+    finally:
+        signal.signal(signal.SIGINT, before[0])
+        signal.signal(signal.SIGTERM, before[1])
+    return status if status >= 0 else _SIGNALLED - status
+
+
+def execute(options: argparse.Namespace) -> int:
+    """Run a program as it is, with search APIs and pages answered from a snapshot."""
+    from ..agents.journal import Journal
+    from ..serving.interception import intercept
+
+    if not options.command:
+        raise StillwebError("Give the command after --, as in: stillweb exec atlas -- python agent.py")
+    if options.tape_record and not options.tape:
+        raise StillwebError("Say which host to record, with --tape HOST.")
+    journal = options.log and Journal(options.log)
+    if options.log:
+        options.log.open("a").close()
+
+    def log(call: "Call") -> None:
+        subject = (
+            f"{call.tool} {shorten(one_line(call.query), 200)}" if call.tool else f"{call.method} {call.url}"
+        )
+        logging.getLogger("stillweb").info("stillweb: %s %s %s", call.status, call.service, subject)
+        if journal:
+            journal.append(asdict(call))
+
+    taping = {"tape": options.tape, "tape_file": options.tape_file, "record": options.tape_record}
+    with opened_web(options) as web, intercept(web, allow=options.allow, on_call=log, **taping) as session:
+        status = _run(options.command)
+    missing = sorted(
+        {one_line(call.query) for call in session.calls if call.tool == "read" and not call.found}
+    )
+    lines = (
+        ["stillweb: these URLs are not in the snapshot:", *(f"  {url}" for url in missing)] if missing else []
+    )
+    for line in (*lines, *(f"stillweb: {problem}" for problem in dict.fromkeys(session.problems))):
+        print(clean_text(line), file=sys.stderr)
+    has_missed = any(call.service == "tape" and not call.found for call in session.calls) and session.problems
+    return status or (FAILED_CHECK if has_missed else 0)

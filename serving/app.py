@@ -1,0 +1,104 @@
+"""The ASGI application of `stillweb serve`."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from ..corpus.urls import normalise_url, site_of
+from ..simulator import Web
+from .access import has_token, is_from_a_foreign_page, is_loopback
+from .lanes import Lanes
+from .limits import MAX_BODY_BYTES
+from .messages import TOO_LARGE, Refusal, Request, Response, json_response
+from .native import native_api
+from .site import Site
+from .ui.views import SERVICE as SEARCH_PAGE
+
+
+class Guarded:
+    """Reads a request within the limits, and turns away other sites' pages and host names."""
+
+    def __init__(self, token: str | None, knows_host: Callable[[str], bool] = lambda host: False) -> None:
+        self._token = token
+        self._knows_host = knows_host
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            request = _head(scope)
+            host = site_of(request.origin)
+            # A foreign name that resolves to loopback is how a page gets round the browser's own guard.
+            if not (self._token or is_loopback(host) or self._knows_host(host)):
+                raise Refusal(
+                    f"The host {host} is not this server, a vendor, or a site of the snapshot.", 403
+                )
+            if is_from_a_foreign_page(request):
+                raise Refusal("A page of another site may not call this server.", 403)
+            await self.handle(replace(request, body=await _body(request, receive)), scope, receive, send)
+        except Refusal as refusal:
+            await _send(json_response({"error": str(refusal)}, refusal.status), send)
+
+    async def handle(self, request: Request, scope: Scope, receive: Receive, send: Send) -> None:
+        raise NotImplementedError
+
+    async def pass_on(
+        self, app: ASGIApp, request: Request, scope: Scope, receive: Receive, send: Send
+    ) -> None:
+        if self._token and not has_token(request, self._token):
+            raise Refusal(*SEARCH_PAGE.wrong_key)
+        unread: list[Message] = [{"type": "http.request", "body": request.body}]
+
+        async def receive_again() -> Message:
+            return unread.pop() if unread else await receive()
+
+        await app(scope, receive_again, send)
+
+
+class App(Guarded):
+    def __init__(self, web: Web, token: str | None = None) -> None:
+        self._site = Site(web, token=token, fallback=SEARCH_PAGE)
+        self._lanes = Lanes()
+        self._native = native_api(self._site, self._lanes)
+        super().__init__(token, self._site.knows_host)
+
+    async def handle(self, request: Request, scope: Scope, receive: Receive, send: Send) -> None:
+        is_own = not self._site.names_a_site(site_of(request.origin))
+        if is_own and request.path.startswith(("/api/", "/openapi.json")):
+            await self.pass_on(self._native, request, scope, receive, send)
+        elif is_own and request.path == "/health":
+            await _send(self._site.answer(request)[0], send)
+        else:
+            host, port = scope["server"]
+            own_origin = (
+                "" if is_own else f"{scope['scheme']}://{f'[{host}]' if ':' in host else host}:{port}"
+            )
+            response, _ = await self._lanes.run(
+                request.target, lambda: self._site.answer(request, own_origin)
+            )
+            await _send(response, send)
+
+
+def _head(scope: Scope) -> Request:
+    headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
+    origin = normalise_url(f"{scope['scheme']}://{headers.get('host', 'localhost')}")
+    if origin is None or origin.count("/") != 3:
+        raise Refusal("The Host header is not a host.")
+    path, query = (scope[part].decode(errors="replace") for part in ("raw_path", "query_string"))
+    return Request(scope["method"], origin.removesuffix("/"), path, query, headers)
+
+
+async def _body(request: Request, receive: Receive) -> bytes:
+    declared, body = request.headers.get("content-length", "0"), bytearray()
+    more = True
+    while more:
+        if len(body) > MAX_BODY_BYTES or len(declared) > 9 or int(declared) > MAX_BODY_BYTES:
+            raise Refusal(TOO_LARGE, 413)
+        message = await receive()
+        body += message.get("body", b"")
+        more = message.get("more_body", False) or len(body) > MAX_BODY_BYTES
+    return bytes(body)
+
+
+async def _send(response: Response, send: Send) -> None:
+    await send({"type": "http.response.start", "status": response.status, "headers": response.header_list()})
+    await send({"type": "http.response.body", "body": response.body})

@@ -1,0 +1,65 @@
+"""The variables that lead a program, and its children, to the gateway."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ..site import OWN_HOST
+from .forwarding import outer_setting
+from .startup import sitecustomize
+
+_VENDOR_KEYS = (
+    "SERPAPI_API_KEY SERPAPI_KEY SERP_API_KEY SERPER_API_KEY TAVILY_API_KEY JINA_API_KEY IMGUR_CLIENT_ID"
+).split()
+_MODEL_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY")
+_BUNDLES = (
+    "SSL_CERT_FILE REQUESTS_CA_BUNDLE CURL_CA_BUNDLE NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO AWS_CA_BUNDLE".split()
+)
+_DUMMY_KEY = "stillweb-dummy-key"
+
+
+def _real_authorities(outer: Mapping[str, str]) -> bytes:
+    """Hosts that pass through still need them."""
+    import certifi
+
+    named = (Path(outer[name]) for name in _BUNDLES if outer.get(name))
+    files = dict.fromkeys(path for path in named if path.is_file())
+    if not outer.get("SSL_CERT_FILE"):
+        files[Path(certifi.where())] = None
+    return b"\n".join(path.read_bytes() for path in files)
+
+
+def variables(
+    outer: Mapping[str, str], settings: dict[str, Any], folder: Path, replaying: bool
+) -> dict[str, str]:
+    bundle = folder / "authorities.pem"
+    passes_some = bool(settings["allowed"])
+    bundle.write_bytes(settings["authority"].encode() + (_real_authorities(outer) if passes_some else b""))
+    proxy = f"http://127.0.0.1:{settings['port']}"
+    # What is left out here comes to the gateway, which passes it on: by a company's proxy, if there is one.
+    has_proxy, taped = bool(outer_setting(outer, "https_proxy")), settings["taped"]
+    direct: list[list[Any]] = [
+        ["localhost", None],
+        ["127.0.0.1", None],
+        ["::1", None],
+        *([] if has_proxy else settings["allowed"]),
+    ]
+    exempt = ",".join(
+        host + f":{port}" * bool(port)
+        for host, port in direct
+        if not any(sitecustomize.is_named(name, port, [[host, port]]) for name, _ in taped)
+    )
+    proxies = {"http_proxy": proxy, "https_proxy": proxy, "all_proxy": "", "no_proxy": exempt}
+    startup = str(Path(sitecustomize.__file__).parent)
+    return (
+        proxies
+        | {name.upper(): value for name, value in proxies.items()}
+        | dict.fromkeys(_BUNDLES, str(bundle))
+        | dict.fromkeys(_VENDOR_KEYS, _DUMMY_KEY)
+        | {name: outer.get(name) or _DUMMY_KEY for name in _MODEL_KEYS if replaying}
+        | {"NODE_USE_ENV_PROXY": "1", "SEARX_HOST": f"http://{OWN_HOST}/searxng"}
+        | {"PYTHONPATH": os.pathsep.join(filter(None, [startup, outer.get("PYTHONPATH")]))}
+        | {sitecustomize.VARIABLE: json.dumps(settings)}
+    )

@@ -1,0 +1,1 @@
+"""This folder goes on PYTHONPATH, so that every Python that a command starts runs its `sitecustomize`."""

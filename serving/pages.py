@@ -1,0 +1,82 @@
+"""The frozen pages and pictures themselves."""
+
+import re
+from collections.abc import Callable
+from html import escape
+
+from ..corpus.errors import NotFound
+from ..corpus.readers.html import decode_html
+from ..corpus.records import Page
+from .messages import Refusal, Response, text_response
+from .pictures import picture_response
+from .service import Service
+from .visit import Use, Visit
+
+_INERT = "sandbox allow-same-origin; default-src 'none'; style-src 'unsafe-inline'"
+
+
+def markdown_html(text: str, link_to: Callable[[str], str] = str) -> str:
+    """Markup in the text stays text, and its pictures are not loaded."""
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+    tokens = parser.parse(text)
+    for link in (child for token in tokens for child in token.children or () if child.type == "link_open"):
+        link.attrs["href"] = link_to(str(link.attrs["href"]))
+    return str(parser.renderer.render(tokens, parser.options, {}))
+
+
+def page_html(visit: Visit, page: Page) -> str:
+    """The stored markup, or for a page that never had any, a plain rendering."""
+    pages = visit.web._snapshot.corpus.pages
+    record = pages.find(page.url) or 0
+    if pages.records.json(record)["media_type"] == "text/html":
+        return decode_html(pages.original(record))
+    figures = (
+        f'<figure><img src="{escape(visit.picture_url(each.image))}" alt="{escape(each.alt)}">'
+        f"<figcaption>{escape(each.caption)}</figcaption></figure>\n"
+        for each in page.images
+    )
+    links = (f'<li><a href="{escape(each.url)}">{escape(each.text)}</a></li>\n' for each in page.links)
+    published = f'<meta property="article:published_time" content="{page.published}">' * bool(page.published)
+    return (
+        f'<!DOCTYPE html>\n<html lang="{page.language}"><head><meta charset="utf-8">{published}'
+        f"<title>{escape(page.title)}</title></head>\n<body><h1>{escape(page.title)}</h1>\n"
+        f"<main>\n{markdown_html(page.text)}{''.join(figures)}</main>\n<nav><ul>\n{''.join(links)}</ul></nav></body></html>\n"
+    )
+
+
+def _frozen(visit: Visit, url: str) -> Response:
+    if visit.request.method not in ("GET", "HEAD"):
+        raise Refusal("A frozen page can only be read.", 405)
+    if page := visit.read(url):
+        # Under interception every address is the snapshot's. Anywhere else, only this server's is.
+        pictures = "*" if visit.is_intercepted else "'self'"
+        policy = f"{_INERT}; img-src {pictures} data:"
+        headers = {"content-security-policy": policy, "x-dns-prefetch-control": "off"}
+        return Response(
+            200, page_html(visit, page).encode(errors="replace"), "text/html; charset=utf-8", headers
+        )
+    try:
+        picture = picture_response(visit.web, url, as_stored=True)
+    except NotFound:
+        raise Refusal(f"{url[:200]} is not in the snapshot.", 404) from None
+    visit.uses[-1] = Use("read", url, True)
+    return picture
+
+
+def _refuse(visit: Visit, refusal: Refusal) -> Response:
+    return text_response(f"{refusal}\n", refusal.status)
+
+
+def _below_prefix(visit: Visit) -> Response:
+    return _frozen(visit, re.sub("^/(https?):/+", r"\1://", visit.request.target).removeprefix("/"))
+
+
+BY_HOST = Service("web", lambda visit: _frozen(visit, visit.request.url), refuse=_refuse)
+BY_PREFIX = Service("web", _below_prefix, refuse=_refuse)
+IMAGES = Service(
+    "images",
+    lambda visit: picture_response(visit.web, visit.request.path[1:], as_stored=False),
+    refuse=_refuse,
+)

@@ -1,0 +1,131 @@
+"""Results, frozen pages and entities as HTML. A frozen page is shown as its text, never its markup."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode, urljoin
+
+import jinja2
+from markupsafe import Markup
+
+from ...corpus.canonical import encodable
+from ...corpus.errors import NotFound
+from ..limits import MAX_OFFSET
+from ..messages import Refusal, Response, filled
+from ..pages import markdown_html
+from ..panel import panel_for
+from ..pictures import known_name
+from ..service import Service
+from ..visit import Visit
+
+_FOLDER = Path(__file__).parent
+_POLICY = (
+    "default-src 'none'; img-src 'self'; script-src 'self'; style-src 'self' 'unsafe-inline'; "
+    "connect-src 'self'; form-action 'self'; frame-ancestors 'none'"
+)
+_FILES = {"/script.js": "text/javascript", "/style.css": "text/css"}
+_PAGE_SIZES = {"web": 10, "images": 24, "entities": 20}
+_MOST_FACTS = 300
+
+
+def _link(path: str, **fields: object) -> str:
+    return f"{path}?{urlencode(filled(**fields))}"
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_FOLDER), autoescape=True, trim_blocks=True, lstrip_blocks=True
+    )
+    templates.globals["link"] = _link
+    return templates
+
+
+def _render(visit: Visit, view: str, status: int = 200, **values: Any) -> Response:
+    page = _templates().get_template(f"{view}.html").render(picture_url=visit.picture_url, **values)
+    headers = {"content-security-policy": _POLICY, "referrer-policy": "same-origin"}
+    return Response(status, encodable(page).encode(), "text/html; charset=utf-8", headers)
+
+
+def _results(visit: Visit) -> Response:
+    query, tab = visit.fields.text("q").strip(), visit.fields.text("tab", "web")
+    if tab not in _PAGE_SIZES:
+        raise Refusal(f"There is no tab {tab[:40]!r}.", 404)
+    if not query:
+        return _render(visit, "home", id=visit.web.id, counts=visit.web._snapshot.manifest.counts, tab=tab)
+    start, size = visit.fields.number("start", 0, 0, MAX_OFFSET), _PAGE_SIZES[tab]
+    searches: dict[str, Callable[[], list[Any]]] = {
+        "web": partial(visit.search, query, size + 1, start),
+        "images": partial(visit.search_images, query, size + 1, start),
+        "entities": lambda: visit.web.graph.find(query, start + size + 1)[start:],
+    }
+    found, panel = searches[tab](), panel_for(visit.web, query) if tab == "web" and not start else None
+    return _render(
+        visit,
+        "results",
+        query=query,
+        tab=tab,
+        found=found[:size],
+        panel=panel,
+        start=start,
+        size=size,
+        has_more=len(found) > size,
+    )
+
+
+def _lens(visit: Visit) -> Response:
+    handle = visit.web.upload(known_name(visit.web, visit.fields.text("image")))
+    whole, _, box = handle.partition("@")
+    found = visit.reverse_search(handle, _PAGE_SIZES["images"])
+    size, edges = visit.web.image(whole).size, list(map(int, box.split(","))) if box else None
+    return _render(visit, "lens", whole=whole, size=size, box=edges, found=found)
+
+
+def _page(visit: Visit) -> Response:
+    page = visit.web.read(visit.fields.text("url"))
+
+    def within(address: str) -> str:
+        try:
+            return _link("/page", url=urljoin(page.url, address))
+        except ValueError:
+            return _link("/page", url=address)
+
+    pages = visit.web._snapshot.corpus.pages
+    links = [(link, pages.find(link.url) is not None) for link in page.links]
+    text, entities = Markup(markdown_html(page.text, within)), visit.web.graph.linked_to(page.url)
+    return _render(visit, "page", page=page, text=text, links=links, entities=entities)
+
+
+def _entity(visit: Visit) -> Response:
+    graph = visit.web.graph
+    entity = graph.entity(visit.fields.text("id"))
+    facts = [fact for fact in graph.facts(entity) if fact.object_kind != "image"]
+    return _render(
+        visit,
+        "entity",
+        entity=entity,
+        facts=facts,
+        incoming=graph.facts(entity, incoming=True),
+        most=_MOST_FACTS,
+    )
+
+
+def answer(visit: Visit) -> Response:
+    path = visit.request.path
+    if path in _FILES:
+        return Response(200, (_FOLDER / path[1:]).read_bytes(), f"{_FILES[path]}; charset=utf-8")
+    view = {"/": _results, "/lens": _lens, "/page": _page, "/entity": _entity}.get(path)
+    if view is None:
+        raise NotFound(f"This server has nothing at {path[:200]}. Its API is described at /openapi.json.")
+    return view(visit)
+
+
+def refuse(visit: Visit, refusal: Refusal) -> Response:
+    page = _render(visit, "error", refusal.status, message=str(refusal))
+    challenge = {"www-authenticate": 'Basic realm="Any name, and the token as the password"'}
+    return replace(page, headers={**page.headers, **challenge}) if refusal.status == 401 else page
+
+
+SERVICE = Service("ui", answer, refuse=refuse)

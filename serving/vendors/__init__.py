@@ -1,0 +1,1 @@
+"""Stand-ins for the search APIs that agents call, one module each."""

@@ -1,0 +1,39 @@
+"""The retriever of Search-R1's trainer."""
+
+from typing import Any
+
+from ..limits import MAX_K, MAX_RETRIEVE_BATCH
+from ..messages import Refusal, Response, json_response
+from ..service import Service
+from ..visit import Result, Visit
+
+_DEFAULT_K = 3
+_MOST_DOCUMENTS = 50_000
+
+
+def _item(visit: Visit, result: Result, with_score: bool) -> dict[str, Any]:
+    hit = result.hit
+    document = {"id": hit.id, "contents": f'"{hit.title}"\n{visit.web.read(hit.url).text}'}
+    return {"document": document, "score": float(hit.score)} if with_score else document
+
+
+def answer(visit: Visit) -> Response:
+    queries, k = visit.fields.get("queries"), visit.fields.number("topk", 0, 0, MAX_K) or _DEFAULT_K
+    if not isinstance(queries, list) or not all(isinstance(each, str) for each in queries):
+        raise Refusal("`queries` must be a list of strings.")
+    if len(queries) > MAX_RETRIEVE_BATCH or len(queries) * k > _MOST_DOCUMENTS:
+        raise Refusal(
+            f"A batch may have {MAX_RETRIEVE_BATCH:,} queries and ask for {_MOST_DOCUMENTS:,} documents."
+        )
+    with_score = visit.fields.flag("return_scores")
+    return json_response(
+        {"result": [[_item(visit, each, with_score) for each in visit.search(query, k)] for query in queries]}
+    )
+
+
+def refuse(visit: Visit, refusal: Refusal) -> Response:
+    detail = [{"loc": ["body"], "msg": str(refusal), "type": "value_error"}]
+    return json_response({"detail": detail}, 422 if refusal.status == 400 else refusal.status)
+
+
+SERVICE = Service("retrieve", answer, refuse=refuse)

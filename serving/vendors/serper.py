@@ -1,0 +1,110 @@
+"""Serper: search, images, Lens, scraping and batches."""
+
+from typing import Any
+
+from ..filters import google_filter
+from ..limits import MAX_BATCH, MAX_K, MAX_OFFSET
+from ..messages import Fields, Refusal, Response, filled, json_response
+from ..panel import panel_for
+from ..plain_text import titled, without_markup
+from ..service import Service
+from ..visit import Visit
+
+Block = dict[str, Any]
+_LISTS = {"search": "organic", "news": "news", "scholar": "organic"}
+
+
+def _required(fields: Fields, name: str) -> str:
+    if not (value := fields.text(name).strip()):
+        raise Refusal(f"Missing {'query' if name == 'q' else name} parameter")
+    return value
+
+
+def _paging(fields: Fields) -> tuple[int, int]:
+    count = fields.number("num", 10, 1, MAX_K)
+    return count, count * (fields.number("page", 1, 1, MAX_OFFSET // count + 1) - 1)
+
+
+def _pages(visit: Visit, fields: Fields, kind: str) -> Block:
+    query, (count, start) = _required(fields, "q"), _paging(fields)
+    results = visit.search(query, count, start, google_filter(fields.text("tbs")))
+    listed = [
+        {"title": each.hit.title or each.hit.url, "link": each.hit.url}
+        | filled(snippet=each.hit.snippet, date=each.date_in_words, position=place)
+        for place, each in enumerate(results, 1)
+    ]
+    panel = panel_for(visit.web, query) if kind == "search" and listed and not start else None
+    graph = panel and filled(
+        title=panel.title,
+        type=panel.type,
+        imageUrl=panel.image and visit.picture_url(panel.image),
+        description=panel.description,
+        descriptionLink=panel.page_url,
+        attributes=panel.attributes,
+    )
+    return filled(knowledgeGraph=graph) | {_LISTS[kind]: listed}
+
+
+def _images(visit: Visit, fields: Fields, kind: str) -> Block:
+    listed = [
+        {"title": each.hit.title, "imageUrl": each.url, "imageWidth": each.width, "imageHeight": each.height}
+        | {"thumbnailUrl": each.url, "thumbnailWidth": each.width, "thumbnailHeight": each.height}
+        | {"source": each.site, "domain": each.site, "link": each.page_url, "position": place}
+        for place, each in enumerate(visit.search_images(_required(fields, "q"), *_paging(fields)), 1)
+    ]
+    return {"images": listed}
+
+
+def _lens(visit: Visit, fields: Fields, kind: str) -> Block:
+    listed = [
+        {
+            "title": each.hit.title,
+            "source": each.site,
+            "link": each.page_url,
+            "imageUrl": each.url,
+            "thumbnailUrl": each.url,
+        }
+        for each in visit.reverse_search(_required(fields, "url"), *_paging(fields))
+    ]
+    return {"organic": listed}
+
+
+def _scrape(visit: Visit, fields: Fields) -> Block:
+    page = visit.read(_required(fields, "url"))
+    if page is None:
+        raise Refusal("Scraping failed.", 500)
+    markdown = {"markdown": titled(page)} if fields.flag("includeMarkdown") else {}
+    return {"text": without_markup(page.text)} | markdown | {"metadata": {"title": page.title}, "credits": 2}
+
+
+def _one(visit: Visit, fields: Fields) -> Block:
+    kind = visit.request.path.strip("/")
+    if kind in ("", "scrape"):
+        return _scrape(visit, fields)
+    search = (dict.fromkeys(_LISTS, _pages) | {"images": _images, "lens": _lens}).get(kind)
+    if search is None:
+        raise Refusal("Not Found", 404)
+    echoed = filled(**{name: fields.text(name) for name in ("q", "url", "gl", "hl", "location", "tbs")})
+    numbers = {
+        name: fields.number(name, 1, 1, MAX_OFFSET + 1) for name in ("num", "page") if fields.text(name)
+    }
+    parameters = echoed | numbers | {"type": kind, "engine": "google"}
+    return {"searchParameters": parameters} | search(visit, fields, kind) | {"credits": 1}
+
+
+def answer(visit: Visit) -> Response:
+    batch = visit.request.content
+    if not isinstance(batch, list):
+        return json_response(_one(visit, visit.fields))
+    if len(batch) > MAX_BATCH or not all(isinstance(each, dict) for each in batch):
+        raise Refusal(f"A batch is a list of up to {MAX_BATCH} objects")
+    return json_response([_one(visit, Fields(each)) for each in batch])
+
+
+def refuse(visit: Visit, refusal: Refusal) -> Response:
+    return json_response({"message": str(refusal), "statusCode": refusal.status}, refusal.status)
+
+
+SERVICE = Service(
+    "serper", answer, ("google.serper.dev", "scrape.serper.dev"), refuse, ("Unauthorized.", 403)
+)

@@ -1,0 +1,101 @@
+"""Tavily: search and extract."""
+
+import uuid
+from typing import Any
+
+from ...corpus.canonical import digest
+from ...corpus.readers.html import primary_language
+from ...corpus.records import Page
+from ..filters import Filter, days_in, parse_day
+from ..messages import Fields, Refusal, Response, filled, json_response
+from ..plain_text import titled, without_markup
+from ..service import Service
+from ..visit import Visit
+
+Block = dict[str, Any]
+_LONGEST_QUERY, _MOST_RESULTS, _IMAGES = 400, 20, 5
+
+
+def _filter(fields: Fields) -> Filter:
+    days = fields.number("days", 0, 0, 36_500) or days_in(fields.text("time_range"))
+    language = primary_language(fields.text("language")) if fields.flag("filter_by_language") else ""
+    first, last = (parse_day(fields.text(name)) for name in ("start_date", "end_date"))
+    return Filter(first, last, days, (language,) if language else ())
+
+
+def _content(page: Page, form: str) -> str:
+    return without_markup(titled(page)) if form == "text" else titled(page)
+
+
+def _search(visit: Visit) -> Block:
+    fields, query = visit.fields, visit.fields.text("query").strip()
+    if not query:
+        raise Refusal("Query is missing.")
+    if len(query) > _LONGEST_QUERY:
+        raise Refusal(f"Query is too long. Max query length is {_LONGEST_QUERY} characters.")
+    included = [] if fields.text("include_domains_mode") == "prefer" else fields.texts("include_domains")
+    sites = [
+        f"{sign}site:{''.join(domain.split())}"
+        for sign, domains in (("", included), ("-", fields.texts("exclude_domains")))
+        for domain in domains
+    ]
+    count = fields.number("max_results", 5, 0, _MOST_RESULTS)
+    results = visit.search(" ".join([query, *sites]), count, 0, _filter(fields))
+    raw = fields.text("include_raw_content") if fields.flag("include_raw_content") else None
+    listed = [
+        {"url": each.hit.url, "title": each.hit.title, "content": each.hit.snippet}
+        | {"score": each.hit.score * 10_000 // results[0].hit.score / 10_000}
+        | {"raw_content": raw and _content(visit.web.read(each.hit.url), raw)}
+        | filled(published_date=each.published and each.published.isoformat())
+        for each in results
+    ]
+    pictures = (
+        visit.search_images(" ".join([query, *sites]), _IMAGES) if fields.flag("include_images") else []
+    )
+    is_described = fields.flag("include_image_descriptions")
+    return {
+        "query": query,
+        "follow_up_questions": None,
+        # Tavily has a model write this. The best snippet is the nearest thing that needs none.
+        "answer": results[0].hit.snippet if results and fields.flag("include_answer") else None,
+        "images": [
+            {"url": each.url, "description": each.hit.title} if is_described else each.url
+            for each in pictures
+        ],
+        "results": listed,
+    }
+
+
+def _extract(visit: Visit) -> Block:
+    urls = visit.fields.texts("urls")
+    if not 0 < len(urls) <= _MOST_RESULTS:
+        raise Refusal(f"Max {_MOST_RESULTS} URLs are allowed." if urls else "URLs are missing.")
+    pages, with_images = [(url, visit.read(url)) for url in urls], visit.fields.flag("include_images")
+    results = [
+        {"url": url, "title": page.title, "raw_content": _content(page, visit.fields.text("format"))}
+        | {"images": [visit.picture_url(each.image) for each in page.images if with_images]}
+        for url, page in pages
+        if page
+    ]
+    return {
+        "results": results,
+        "failed_results": [{"url": url, "error": "Failed to fetch url"} for url, page in pages if not page],
+    }
+
+
+def answer(visit: Visit) -> Response:
+    work = {"/search": _search, "/extract": _extract}.get(visit.request.path)
+    if work is None:
+        raise Refusal("Not Found", 404)
+    reply = work(visit) | ({"usage": {"credits": 1}} if visit.fields.flag("include_usage") else {})
+    request_id = uuid.UUID(digest([use.query for use in visit.uses])[:32], version=4)
+    return json_response(reply | {"response_time": 0.0, "request_id": str(request_id)})
+
+
+def refuse(visit: Visit, refusal: Refusal) -> Response:
+    return json_response({"detail": {"error": str(refusal)}}, refusal.status)
+
+
+SERVICE = Service(
+    "tavily", answer, ("api.tavily.com",), refuse, ("Unauthorized: missing or invalid API key.", 401)
+)
