@@ -21,7 +21,7 @@ def add_command(
     if with_json:
         parser.add_argument("--json", action="store_true", help="print one JSON value")
     if snapshot:
-        parser.add_argument("snapshot", metavar="SNAPSHOT", help="a snapshot folder, or 'atlas'")
+        parser.add_argument("snapshot", metavar="SNAPSHOT", help="a snapshot's folder or pack, or 'atlas'")
     return parser
 
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from ..corpus.errors import StillwebError
-from . import demo, executing, results, runs, searching, serving, snapshots, tasks
+from . import capturing, demo, executing, results, runs, searching, serving, sharing, snapshots, tasks
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
@@ -18,7 +18,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="stillweb", description="A web that holds still.")
     parser.add_argument("--version", action="version", version=f"stillweb {version('stillweb')}")
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
-    for module in (demo, snapshots, searching, tasks, runs, results, serving, executing):
+    for module in (demo, snapshots, capturing, sharing, searching, tasks, runs, results, serving, executing):
         module.add_commands(commands)
     return parser
 

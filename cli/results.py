@@ -28,7 +28,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--out", required=True, metavar="DIR", help="a new or empty folder")
 
 
-def add_judge_options(parser: argparse.ArgumentParser) -> None:
+def add_judge_options(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument(
         "--judge", metavar="M", help="a model that marks answers, in place of the normalised match"
     )

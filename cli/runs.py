@@ -12,32 +12,18 @@ from .results import add_judge_options, score_table
 from .steps import StepPrinter
 
 if TYPE_CHECKING:
-    from ..evaluation import RunResult
+    from ..evaluation import RunResult, RunSettings
 
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "run", run, snapshot=True)
     parser.add_argument("tasks", metavar="TASKS", help="questions, as JSON Lines, JSON or CSV")
     parser.add_argument(
-        "--agent",
-        default="interlv",
-        metavar="NAME",
-        help="interlv (default), pixel-searcher, auto, direct, oracle or module:object",
-    )
-    parser.add_argument(
         "--out", required=True, metavar="RUN", help="the run's folder; an unfinished one is resumed"
     )
-    add_model_options(parser)
-    add_scene_options(parser)
-    add_judge_options(parser)
-    parser.add_argument(
-        "--set", action="append", default=[], metavar="KEY=VALUE", help="a setting of the agent"
-    )
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--temperature", type=float, default=0.0)
+    add_agent_options(parser)
     add_ranker(parser)
     add_image_ranker(parser)
-    parser.add_argument("--limit", type=int, metavar="N", help="only the first N tasks")
     parser.add_argument("--workers", type=int, default=1, metavar="N", help="episodes at once")
     parser.add_argument(
         "--threads", type=int, metavar="N", help="torch threads (default: the cores, up to 8)"
@@ -53,6 +39,24 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--show-steps", action="store_true", help="print each step to standard error")
 
 
+def add_agent_options(parser: "argparse._ActionsContainer") -> None:
+    parser.add_argument(
+        "--agent",
+        default="interlv",
+        metavar="NAME",
+        help="interlv (default), pixel-searcher, auto, direct, oracle or module:object",
+    )
+    add_model_options(parser)
+    add_scene_options(parser)
+    add_judge_options(parser)
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="a setting of the agent"
+    )
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--temperature", type=float, default=0.0)
+    parser.add_argument("--limit", type=int, metavar="N", help="only the first N tasks")
+
+
 def add_model_options(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument(
         "--profile", metavar="P", help="laptop or gpu (default: by the model, or the hardware)"
@@ -63,7 +67,7 @@ def add_model_options(parser: "argparse._ActionsContainer") -> None:
     )
 
 
-def add_scene_options(parser: argparse.ArgumentParser) -> None:
+def add_scene_options(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument(
         "--segmenter", metavar="S", help="a SAM model's name or folder, in place of the profile's"
     )
@@ -82,6 +86,13 @@ def _agent_settings(assignments: list[str]) -> dict[str, object]:
     return settings
 
 
+def run_settings(options: argparse.Namespace) -> "RunSettings":
+    from ..evaluation import RunSettings
+
+    given = {each.name: getattr(options, each.name) for each in fields(RunSettings) if each.name in options}
+    return RunSettings(**given, agent_settings=_agent_settings(options.set))
+
+
 def summary(result: "RunResult") -> Iterator[str]:
     yield from (
         f"Task {task} failed: {error}" for task, error in result.failed.items() if not result.differing
@@ -95,10 +106,10 @@ def run(options: argparse.Namespace) -> int:
     """Have an agent work through tasks, and store its episodes and tape."""
     from .. import evaluation
 
-    given = {each.name: getattr(options, each.name, None) for each in fields(evaluation.RunSettings)}
-    settings = evaluation.RunSettings(**given | {"agent_settings": _agent_settings(options.set)})  # type: ignore[arg-type]
     printer = StepPrinter(sys.stderr) if options.show_steps else None
-    result = evaluation.run(options.snapshot, options.tasks, options.out, settings, on_step=printer)
+    result = evaluation.run(
+        options.snapshot, options.tasks, options.out, run_settings(options), on_step=printer
+    )
     show(options, result, summary(result))
     return FAILED_CHECK if len(result.failed) == result.episodes else 0
 

@@ -11,7 +11,9 @@ _SKIPPED_SHOWN = 20
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "build", build)
-    parser.add_argument("sources", nargs="+", metavar="SOURCE", help="folders and files, or one TOML recipe")
+    parser.add_argument(
+        "sources", nargs="+", metavar="SOURCE", help="folders, files and snapshots, or one TOML recipe"
+    )
     parser.add_argument("--out", required=True, metavar="DIR")
     parser.add_argument("--base-url", metavar="URL", help="the URL of each source's top folder")
     parser.add_argument(
@@ -29,6 +31,14 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--batch-size", type=int, metavar="N", help="inputs to an encoder at once (default 8)"
     )
+    switch = argparse.BooleanOptionalAction
+    parser.add_argument(
+        "--entity-pages", action=switch, help="give each entity a page (default: if there is no page)"
+    )
+    parser.add_argument(
+        "--derive-graph", action=switch, help="make a graph from the pages (default: if there is none)"
+    )
+    parser.add_argument("--strict", action="store_true", help="fail if any file or row cannot be read")
     add_command(commands, "info", info, snapshot=True)
     add_command(commands, "verify", verify, snapshot=True)
 
@@ -51,7 +61,15 @@ def build(options: argparse.Namespace) -> int:
     """Freeze pages, pictures and a graph as a snapshot."""
     from .. import simulator
 
-    names = ("base_url", "image_encoder", "text_encoder", "precision", "regions", "batch_size")
+    names: tuple[str, ...] = (
+        "base_url",
+        "image_encoder",
+        "text_encoder",
+        "precision",
+        "regions",
+        "batch_size",
+    )
+    names += ("entity_pages", "derive_graph", "strict")
     report = simulator.build(options.sources, options.out, **{name: getattr(options, name) for name in names})
     built = f"Built {options.out}: {_contents(report.pages, report.images, report.entities)}"
     return show(

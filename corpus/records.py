@@ -82,3 +82,47 @@ class Skipped:
 
     file: str
     reason: str
+
+
+@dataclass(frozen=True)
+class Resource:
+    """The bytes that a URL gave, before anyone has looked at what they are."""
+
+    url: str
+    body: bytes
+    content_type: str = ""
+    captured: str | None = None
+    id: str = ""
+    digest: str = ""
+    """By which the archive's revisits refer to it."""
+
+
+@dataclass(frozen=True)
+class Revisit:
+    """A capture whose body is stored with an earlier one."""
+
+    url: str
+    captured: str
+    digest: str
+    earlier_url: str
+    is_wanted: bool
+    """True if it is known to be a page or a picture."""
+
+
+@dataclass(frozen=True)
+class Redirect:
+    url: str
+    target: str
+    captured: str | None = None
+
+
+@dataclass(frozen=True)
+class Showing:
+    """A search provider's word that a page shows a picture."""
+
+    page_url: str
+    image_url: str
+    caption: str
+
+
+Archived = Resource | Revisit | Redirect | Showing | Skipped

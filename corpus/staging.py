@@ -14,9 +14,10 @@ import numpy as np
 from .canonical import digest, sha256, to_json
 from .pictures import decode, handle_of
 from .progress import progress
-from .records import Document, PictureFile
+from .readers.svg import as_raster
+from .records import Document, PictureFile, Redirect, Showing
 from .tables import TableWriter, write_array, write_table
-from .urls import site_of
+from .urls import MAX_REDIRECTS, picture_names, site_of, spellings
 
 UNDATED = np.iinfo(np.int64).min
 
@@ -27,6 +28,13 @@ CREATE TABLE pages ({_RECORD_COLUMNS}, links BLOB, images BLOB, text BLOB, origi
 CREATE TABLE pictures ({_RECORD_COLUMNS}, original BLOB);
 CREATE TABLE numbered (number INT, given_url TEXT, source INT, captured TEXT, handle TEXT, url TEXT);
 CREATE INDEX numbered_by_url ON numbered (given_url);
+CREATE TABLE redirects (url TEXT, captured TEXT, target TEXT);
+CREATE INDEX redirects_by_url ON redirects (url);
+CREATE INDEX redirects_by_target ON redirects (target);
+CREATE TABLE showings (page_url TEXT, image_url TEXT, caption TEXT);
+CREATE INDEX showings_by_page ON showings (page_url);
+CREATE INDEX pages_by_url ON pages (given_url);
+CREATE INDEX pictures_by_url ON pictures (given_url);
 CREATE TABLE placements (picture INT, page INT, shared_with INT, caption TEXT, alt TEXT);
 """
 
@@ -41,9 +49,10 @@ class Staging:
 
     def add(self, item: Document | PictureFile, source: int) -> None:
         if isinstance(item, PictureFile):
-            width, height = decode(item.original).size
-            record = {"id": item.id, "image": handle_of(item.original), "width": width, "height": height}
-            self._insert("pictures", item, source, record, [], item.original)
+            original = as_raster(item.original)
+            width, height = decode(original).size
+            record = {"id": item.id, "image": handle_of(original), "width": width, "height": height}
+            self._insert("pictures", item, source, record, [], original)
             return
         record = {
             "id": item.id,
@@ -60,6 +69,43 @@ class Staging:
             item.text.encode(),
         ]
         self._insert("pages", item, source, record, content, zlib.compress(item.original, 3))
+
+    def note(self, item: Redirect | Showing) -> None:
+        if isinstance(item, Showing):
+            self._database.execute("INSERT INTO showings VALUES (?, ?, ?)", tuple(vars(item).values()))
+        elif item.url != item.target:
+            self._database.execute(
+                "INSERT INTO redirects VALUES (?, ?, ?)", (item.url, item.captured or "", item.target)
+            )
+
+    def has_pages(self) -> bool:
+        return bool(self._database.execute("SELECT 1 FROM pages").fetchone())
+
+    def kind_at(self, url: str) -> str | None:
+        """What has been gathered for a URL so far: "page", "image" or None."""
+        for key in spellings(url) if url.startswith(("http://", "https://")) else ():
+            for table, kind in (("pages", "page"), ("pictures", "image")):
+                if self._database.execute(f"SELECT 1 FROM {table} WHERE given_url = ?", (key,)).fetchone():
+                    return kind
+        return None
+
+    def original(self, url: str, captured: str) -> tuple[bytes, str] | None:
+        """The bytes and the media type of one capture."""
+        for table in ("pages", "pictures"):
+            query = f"SELECT original, record FROM {table} WHERE given_url = ? AND captured = ? ORDER BY hash"
+            for original, record in self._database.execute(query, (url, captured)):
+                is_page = table == "pages"
+                return (
+                    (zlib.decompress(original), json.loads(record)["media_type"])
+                    if is_page
+                    else (original, "image/*")
+                )
+        return None
+
+    def named_pictures(self) -> Iterator[tuple[str, str]]:
+        """(name, URL), for entities that are matched to pictures by name."""
+        for url, record in self._database.execute("SELECT url, record FROM pictures"):
+            yield from ((name, url) for name in picture_names(json.loads(record)["id"]))
 
     def _insert(
         self,
@@ -81,6 +127,14 @@ class Staging:
         picture_count = self._write_pictures(folder / "pictures")
         self._write_pages(folder / "pages")
         self._write_placements(folder / "pictures", picture_count)
+        newest = (
+            "SELECT url, substr(max(captured || ' ' || target), instr(max(captured || ' ' || target), "
+            "' ')) FROM redirects GROUP BY url ORDER BY url"
+        )
+        if self._database.execute("SELECT 1 FROM redirects").fetchone():
+            write_table(
+                folder / "redirects", ("".join(row).encode() for row in self._database.execute(newest))
+            )
 
     def _settle_clashes(self, table: str) -> None:
         """Drop repeats. Different records that claim one URL and date all stay, under URLs of their own."""
@@ -132,10 +186,13 @@ class Staging:
         for number, url, source, record, given_url, captured in self._in_order(
             "pictures", folder, "given_url, captured"
         ):
-            row = (number, given_url, source, captured, record["image"], url)
-            self._database.execute("INSERT INTO numbered VALUES (?, ?, ?, ?, ?, ?)", row)
+            rows = [
+                (number, name, source, captured, record["image"], url)
+                for name in (given_url, *picture_names(record["id"]))
+            ]
+            self._database.executemany("INSERT INTO numbered VALUES (?, ?, ?, ?, ?, ?)", rows)
         groups = self._database.execute(
-            "SELECT min(number) OVER (PARTITION BY handle) FROM numbered ORDER BY number"
+            "SELECT min(number) OVER (PARTITION BY handle) FROM numbered GROUP BY number ORDER BY number"
         ).fetchall()
         write_array(folder / "group.u32", groups)
         firsts = "SELECT handle, min(number) FROM numbered GROUP BY handle ORDER BY handle"
@@ -147,12 +204,22 @@ class Staging:
             texts, links, images = (
                 stack.enter_context(TableWriter(folder / name)) for name in ("texts", "links", "images")
             )
-            for number, _, source, _, text, page_links, references in self._in_order(
+            for number, url, source, _, text, page_links, references in self._in_order(
                 "pages", folder, "text, links, images"
             ):
                 texts.append(text)
                 links.append(page_links)
-                images.append(to_json(self._place(number, source, json.loads(references))))
+                images.append(
+                    to_json(self._place(number, source, json.loads(references) + self._shown_on(url)))
+                )
+
+    def _shown_on(self, url: str) -> list[Any]:
+        """Providers often name a page by a URL that redirects to it."""
+        query = (
+            "SELECT image_url, caption FROM showings WHERE page_url IN (SELECT ?1 UNION SELECT url "
+            "FROM redirects WHERE target = ?1) ORDER BY 1, 2"
+        )
+        return [[[image_url], "", caption] for image_url, caption in self._database.execute(query, (url,))]
 
     def _place(self, page: int, source: int, references: list[Any]) -> list[list[str]]:
         """Match a page's picture references with the snapshot's pictures: [handle, url, caption, alt]."""
@@ -167,13 +234,17 @@ class Staging:
         )
         return list(found.values())
 
-    def _picture_at(self, url: str, source: int) -> Any:
+    def _picture_at(self, url: str, source: int, hops: int = MAX_REDIRECTS) -> Any:
         # Pages often add a query to a picture's URL only to defeat caches.
-        return self._database.execute(
+        found = self._database.execute(
             "SELECT number, handle, url FROM numbered WHERE given_url IN (?1, ?2)"
             " ORDER BY given_url != ?1, source != ?3, captured DESC, number",
             (url, url.partition("?")[0], source),
         ).fetchone()
+        query = "SELECT target FROM redirects WHERE url = ? ORDER BY captured DESC, target DESC"
+        if found is None and hops and (target := self._database.execute(query, (url,)).fetchone()):
+            return self._picture_at(target[0], source, hops - 1)
+        return found
 
     def _write_placements(self, folder: Path, picture_count: int) -> None:
         """A picture's best page comes first: one that describes it, and shows few other pictures."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from .records import Link, Page, PageImage
 from .tables import Array, Table, read_array
-from .urls import site_of, spellings
+from .urls import MAX_REDIRECTS, site_of, spellings
 
 
 class Placement(NamedTuple):
@@ -28,16 +28,37 @@ class Records:
         self._originals = Table(folder / "originals")
         self._sites = read_array(folder / "site.u32")
         self._site_names = Table(folder / "site_names")
+        redirects = folder.parent / "redirects.bin"
+        self.redirects: Table | tuple[bytes, ...] = Table(redirects) if redirects.exists() else ()
+        """Rows of a URL, a space and its target."""
 
     def __len__(self) -> int:
         return len(self.urls)
 
     def find(self, url: str) -> int | None:
-        """The newest capture of a URL."""
-        for key in spellings(url):
-            if captures := self.urls.equal_to(key.encode()):
-                return captures[-1]
-        return None
+        """The newest capture of a URL, or of where it redirects to."""
+        return self.follow(url)[0]
+
+    def follow(self, url: str) -> tuple[int | None, list[str]]:
+        """The record, and the redirects' targets on the way. They end with a repeat if they are a loop."""
+        trail: list[str] = []
+        while len(trail) <= MAX_REDIRECTS and len(set(trail)) == len(trail):
+            target = None
+            for key in spellings(trail[-1] if trail else url):
+                if captures := self.urls.equal_to(key.encode()):
+                    return captures[-1], trail
+                if target := self._redirect(key):
+                    break
+            if target is None:
+                break
+            trail.append(target)
+        # A redirect that leads nowhere must not hide the page under another spelling of its URL.
+        others = (self.urls.equal_to(key.encode()) for key in spellings(url)) if trail else ()
+        return next((captures[-1] for captures in others if captures), None), trail
+
+    def _redirect(self, key: str) -> str | None:
+        rows = self.redirects.starting_with(f"{key} ".encode()) if isinstance(self.redirects, Table) else ()
+        return self.redirects[rows[0]].decode().split()[1] if rows else None
 
     def has_site(self, host: str) -> bool:
         return bool(self._site_names.equal_to(host.encode()))
@@ -81,6 +102,10 @@ class Pages(Records):
     def original(self, number: int) -> bytes:
         return zlib.decompress(self._originals[number])
 
+    def placed_pictures(self, number: int) -> list[list[str]]:
+        """Each as its handle, URL, visible caption and alternative text."""
+        return list(self._images.json(number))
+
     def page(self, number: int) -> Page:
         record, url = self.records.json(number), self.urls.text(number)
         return Page(
@@ -91,7 +116,7 @@ class Pages(Records):
             links=tuple(Link(*link) for link in self._links.json(number)),
             images=tuple(
                 PageImage(handle, image_url, caption or alt, alt)
-                for handle, image_url, caption, alt in self._images.json(number)
+                for handle, image_url, caption, alt in self.placed_pictures(number)
             ),
             site=site_of(url),
             language=record["language"],

@@ -10,6 +10,7 @@ from .errors import StillwebError
 
 DEFAULT_BASE_URL = "https://stillweb.test/"
 MAX_URL_LENGTH = 8192
+MAX_REDIRECTS = 20
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _PERCENT = re.compile("%([0-9A-Fa-f]{2})?")
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
@@ -91,3 +92,22 @@ def spellings(url: str) -> Iterator[str]:
     for each_scheme in (scheme, "http" if scheme == "https" else "https"):
         for path in paths:
             yield f"{each_scheme}://{path}"
+
+
+def picture_name(name: str) -> str:
+    """A stand-in for the URL of any picture whose file or folder is named after an entity.
+
+    Freebase's /m/0abc is m.0abc as a file name, so punctuation does not count.
+    """
+    return (
+        "named:"
+        + re.sub(r"[\s/._]+", "_", name.rpartition("://")[2].rpartition("/")[2] if "://" in name else name)
+        .strip("_>")
+        .lower()
+    )
+
+
+def picture_names(path: str) -> list[str]:
+    """Those of a picture at this path: its own name's, and its folder's."""
+    *folders, file = path.split("/")
+    return [picture_name(each) for each in (file.rpartition(".")[0], *folders[-1:])]

@@ -8,9 +8,9 @@ from pathlib import Path
 from ..agents.models.profiles import load_backend
 from ..agents.tape import Tape
 from ..corpus.errors import StillwebError
-from ..corpus.readers.jsonl import text_field
+from ..corpus.readers.rows import Row, text_field
 from .episodes import Episode
-from .rows import Row, read_rows
+from .rows import read_rows
 from .run_folder import RunFolder
 from .scoring import Scores, score_episodes
 from .tasks import Task, read_tasks

@@ -1,8 +1,9 @@
 """`run`."""
 
 import logging
+import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from functools import partial
@@ -14,8 +15,9 @@ from ..agents.models.conventions import UNDECLARED, box_convention
 from ..agents.models.profiles import choose_profile, load_backend, load_segmenter
 from ..agents.registry import ChosenAgent
 from ..agents.tape import Tape
-from ..corpus.errors import StillwebError
+from ..corpus.errors import NotFound, StillwebError
 from ..corpus.progress import progress
+from ..kg.terms import WIKIDATA
 from ..simulator.assembly import installed_versions
 from ..simulator.probes import probe_picture
 from .episodes import Episode
@@ -25,7 +27,7 @@ from .run_folder import RunFolder
 from .scoring import score_episodes
 from .settings import PathLike, RunSettings
 from .tasks import Task, read_tasks, with_handles
-from .whereabouts import remember_snapshot
+from .whereabouts import LIVE, remember_snapshot
 
 _LIBRARIES = ("stillweb", "torch", "transformers", "llguidance", "pydantic-monty", "pillow")
 _log = logging.getLogger("stillweb")
@@ -41,25 +43,39 @@ def run(
 ) -> RunResult:
     """Play every task and store the run in `out`. Called again, it plays what is missing or failed."""
     settings = settings or RunSettings()
-    folder, task_file = RunFolder(Path(out)), Path(tasks)
+    open_web = partial(Web.open, snapshot, ranker=settings.ranker, image_ranker=settings.image_ranker)
+    return run_on(
+        lambda uploads: open_web(uploads=uploads), snapshot, Path(tasks), Path(out), settings, on_step
+    )
+
+
+def run_on(
+    open_web: Callable[[Path], Web],
+    snapshot: PathLike | None,
+    task_file: Path,
+    out: Path,
+    settings: RunSettings,
+    on_step: OnStep | None,
+) -> RunResult:
+    """`open_web` takes the folder for uploads. With no `snapshot`, the web is live."""
+    folder = RunFolder(out)
     listed = read_tasks(task_file)[: settings.limit]
     profile = "none" if settings.agent == "oracle" else choose_profile(settings.profile, settings.model)
     chosen = agent_for(settings.agent, settings.agent_settings, profile, listed)
     reused = None if settings.reuse is None else RunFolder(Path(settings.reuse))
     if reused:
         reused.header()
-    open_web = partial(Web.open, snapshot, ranker=settings.ranker, image_ranker=settings.image_ranker)
     with folder.claimed(), tempfile.TemporaryDirectory() as incoming:
         # Nothing is written to the run's folder until everything that it needs has been tried.
-        trial_web = open_web(uploads=incoming)
+        trial_web = open_web(Path(incoming))
         listed = [with_handles(task, task_file.parent, trial_web) for task in listed]
-        web = open_web(uploads=folder.pictures)
-        if any(task.snapshot not in ("", web.id) for task in listed):
-            _log.warning("These tasks were generated from another snapshot, so some may have no answer here.")
+        web = open_web(folder.pictures)
+        if snapshot is not None:
+            _warn_of_gaps(listed, web)
         backend, judge = _load_models(settings, profile, web)
         segmenter, boxes = _for_scenes(settings, profile, chosen, backend, listed)
         header = {
-            "snapshot": remember_snapshot(snapshot, web.id),
+            "snapshot": LIVE if snapshot is None else remember_snapshot(snapshot, web.id),
             "snapshot_id": web.id,
             "agent": chosen.name,
             "agent_settings": chosen.settings,
@@ -93,6 +109,21 @@ def run(
     return result
 
 
+def _warn_of_gaps(tasks: Sequence[Task], web: Web) -> None:
+    if any(task.snapshot not in ("", web.id) for task in tasks):
+        _log.warning("These tasks were generated from another snapshot, so some may have no answer here.")
+
+    def has_picture(qid: str) -> bool:
+        try:
+            return bool(web.graph.entity(WIKIDATA + qid).images)
+        except NotFound:
+            return False
+
+    qids = [hop.entity for task in tasks for hop in task.evidence[-1:] if re.fullmatch("Q[0-9]+", hop.entity)]
+    if lacking := sum(not has_picture(qid) for qid in qids):
+        _log.warning("The entities of %d of %d tasks have no picture in this snapshot.", lacking, len(tasks))
+
+
 def _load_models(settings: RunSettings, profile: str, web: Web) -> tuple[Backend, Backend | None]:
     """Each is tried once, so that a missing model is one clear error and not a failure of every task."""
     backend: Backend = Absent({"name": "none"})
@@ -102,8 +133,7 @@ def _load_models(settings: RunSettings, profile: str, web: Web) -> tuple[Backend
         _log.info("Model %s (%s)", backend.identity["name"], details)
         backend.generate(Request("Say yes.", (probe_picture().resize((64, 64)),), 2, None, 0.0, 0))
     if settings.agent in ("interlv", "pixel-searcher", "auto"):
-        web.search("a", 1)
-        web.search_images("a", 1)
+        web._try_rankers()
     if settings.judge is None and settings.judge_endpoint is None:
         return backend, None
     judge = load_backend(

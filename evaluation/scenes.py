@@ -1,7 +1,6 @@
 """What a `ground`, `segment` or `vqa` task adds to a question: objects, their boxes and masks, options."""
 
 import io
-import json
 import math
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +13,7 @@ from ..agents.episode import GROUND, SCENE_KINDS, SEGMENT
 from ..agents.masks import Mask, mask_row, parse_mask, resized
 from ..corpus.errors import StillwebError
 from ..corpus.pictures import opened
-from ..corpus.readers.jsonl import text_field
+from ..corpus.readers.rows import text_field, unwrapped
 from ..corpus.readers.streams import read_bytes
 from ..simulator.images.boxes import Box
 
@@ -48,16 +47,6 @@ class Scene:
     def true_mask(self) -> Mask | None:
         masks = [each.mask for each in self.targets if each.mask]
         return Mask.of(np.any([resized(each, masks[0].size) for each in masks], axis=0)) if masks else None
-
-
-def unwrapped(value: Any) -> Any:
-    """A table's cell holds a list or an object as JSON."""
-    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-        try:
-            return json.loads(value)
-        except (ValueError, RecursionError):
-            return value
-    return None if value == "" else value
 
 
 def whole_box(given: object) -> Box | None:

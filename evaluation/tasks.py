@@ -12,7 +12,7 @@ from ..agents.episode import VQA, WANTED
 from ..corpus.errors import StillwebError
 from ..corpus.files import check_format
 from ..corpus.pictures import decode
-from ..corpus.readers.jsonl import text_field
+from ..corpus.readers.rows import text_field
 from ..corpus.readers.streams import read_bytes
 from ..simulator import Web
 from ..simulator.images.handles import HANDLE

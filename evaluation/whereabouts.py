@@ -7,7 +7,9 @@ from ..corpus.canonical import digest
 from ..corpus.errors import StillwebError
 from ..corpus.files import cache_folder, write_atomically
 from ..simulator.manifest import Manifest
-from ..simulator.snapshot import is_built_in
+from ..simulator.snapshot import is_built_in, locate
+
+LIVE = "the live web"
 
 
 def _note(snapshot_id: str) -> Path:
@@ -24,11 +26,13 @@ def remember_snapshot(snapshot: str | os.PathLike[str], snapshot_id: str) -> str
 
 
 def find_snapshot(name: str, snapshot_id: str, run: Path) -> str | Path:
+    if name == LIVE:
+        raise StillwebError("This run used live tools. Build a snapshot from its capture, and run on that.")
     note = _note(snapshot_id)
     noted = [Path(os.fsdecode(note.read_bytes()))] if note.exists() else []
     for folder in (*noted, run.resolve().parent / name, Path(name)):
         try:
-            if Manifest.read(folder).id == snapshot_id:
+            if Manifest.read(locate(folder)).id == snapshot_id:
                 return folder
         except StillwebError:
             continue

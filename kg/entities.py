@@ -1,6 +1,6 @@
 """Decide at build time which terms are entities, and index them by name and by what they link to."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -26,16 +26,12 @@ def name_key(name: str) -> list[str]:
     return folded_words(name)[:_MAX_NAME_WORDS]
 
 
-def write_entities(folder: Path, corpus: Corpus) -> None:
-    triples = Triples(folder)
+def find_entities(triples: Triples, is_target: Callable[[str], object]) -> list[int]:
+    """`is_target` tells whether a URL is one of the snapshot's pages or pictures."""
     names = Names(triples)
     types = names.predicates([TYPE])
     schema_types = [n for name in _SCHEMA_TYPES if (n := triples.number(iri(name))) is not None]
     own_pages = names.predicates(OWN_PAGES)
-
-    @lru_cache(maxsize=100_000)
-    def target(term: int) -> Target | None:
-        return target_of(corpus, triples.terms.text(term))
 
     def is_entity(term: int) -> bool:
         if triples.count(p=term) or any(
@@ -46,10 +42,26 @@ def write_entities(folder: Path, corpus: Corpus) -> None:
         if names.stated_labels(term):
             return True
         named = triples.terms[term].startswith(b"I")
-        return named and not target(term) and not any(triples.count(p=p, o=term) for p in own_pages)
+        return (
+            named
+            and not is_target(triples.terms.text(term)[1:])
+            and not any(triples.count(p=p, o=term) for p in own_pages)
+        )
 
     nodes = range(triples.terms.starting_with(b"L").start)
-    entities = [term for term in progress(nodes, "Finding entities") if is_entity(term)]
+    return [term for term in progress(nodes, "Finding entities") if is_entity(term)]
+
+
+def write_entities(folder: Path, corpus: Corpus, entities: list[int] | None) -> None:
+    triples = Triples(folder)
+    names = Names(triples)
+    own_pages = names.predicates(OWN_PAGES)
+    if entities is None:
+        entities = find_entities(triples, lambda url: target_of(corpus, iri(url)))
+
+    @lru_cache(maxsize=100_000)
+    def target(term: int, is_subject: bool) -> Target | None:
+        return target_of(corpus, triples.terms.text(term), is_subject=is_subject)
 
     def name_rows() -> Iterator[bytes]:
         for entity in progress(entities, "Indexing names"):
@@ -63,7 +75,7 @@ def write_entities(folder: Path, corpus: Corpus) -> None:
         for entity in progress(entities, "Linking entities"):
             values = [(predicate in own_pages, value) for _, predicate, value in triples.match(entity)]
             for is_own, value in [(True, entity), *values]:
-                if linked := target(value):
+                if linked := target(value, value == entity):
                     yield f"{linked.name} {int(not is_own)} {entity:010}".encode()
 
     write_array(folder / "entities.u32", entities)

@@ -167,7 +167,11 @@ class Graph:
     def _entity(self, term: int) -> Entity:
         triples = sorted(self._triples.match(term), key=lambda triple: triple[1] not in self._own_pages)
         values = (self._triples.terms.text(value) for value in (term, *(triple[2] for triple in triples)))
-        targets = dict.fromkeys(filter(None, (target_of(self._corpus, key) for key in values)))
+        targets = dict.fromkeys(
+            filter(
+                None, (target_of(self._corpus, key, is_subject=not place) for place, key in enumerate(values))
+            )
+        )
         return Entity(
             id=self._value(term),
             label=self._names.label(term),

@@ -2,8 +2,14 @@
 
 from typing import Literal, NamedTuple
 
+from ..corpus.canonical import sha256
 from ..corpus.store import Corpus
+from ..corpus.urls import normalise_url
 from .terms import value_of
+
+GENERATED = "text/markdown; variant=entity"
+"""The media type of a page that was generated for an entity."""
+_GENERATED_SITE = "entities.stillweb.test"
 
 
 class Target(NamedTuple):
@@ -20,6 +26,20 @@ def target_at(corpus: Corpus, url: str) -> Target | None:
     return None
 
 
-def target_of(corpus: Corpus, key: str) -> Target | None:
+def generated_url(key: str) -> str:
+    """Where an entity's generated page is: at its IRI, if that is a URL of its own."""
     value = value_of(key)
-    return target_at(corpus, value) if value.startswith(("http://", "https://")) else None
+    return (
+        "#" not in value and normalise_url(value)
+    ) or f"https://{_GENERATED_SITE}/{sha256(key.encode())[:20]}"
+
+
+def target_of(corpus: Corpus, key: str, *, is_subject: bool = False) -> Target | None:
+    """A generated page is its own entity's alone, and not that of every entity with a fact about it."""
+    value, pages = value_of(key), corpus.pages
+    if is_subject and pages.has_site(_GENERATED_SITE) and (own := target_at(corpus, generated_url(key))):
+        return own
+    target = target_at(corpus, value) if value.startswith(("http://", "https://")) else None
+    if target and target.kind == "page" and not is_subject:
+        return None if pages.records.json(pages.find(target.name) or 0)["media_type"] == GENERATED else target
+    return target

@@ -2,6 +2,8 @@
 
 import io
 import json
+import re
+import sqlite3
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,11 +12,11 @@ import rdflib
 from rdflib.store import Store
 
 from ..corpus.errors import StillwebError
-from ..corpus.readers.sources import RDF_SYNTAXES, suffix_of
+from ..corpus.readers.kinds import rdf_syntax
 from ..corpus.readers.streams import open_bytes, open_text
 from ..corpus.words import one_line, shorten
 from .rdflib_terms import key_of
-from .terms import Triple
+from .terms import SCHEMA, Triple
 
 
 class _Sink(Store):
@@ -37,10 +39,10 @@ class _Sink(Store):
 
 
 def read_rdf(path: Path, base_url: str, accept: Callable[[Triple], None]) -> None:
-    syntax = RDF_SYNTAXES[suffix_of(path)]
+    syntax = rdf_syntax(path)
     graph = rdflib.Graph(_Sink(accept), bind_namespaces="none")
     try:
-        if syntax == "xml":
+        if syntax in ("xml", "trix"):
             with open_bytes(path) as file:
                 graph.parse(io.BytesIO(file.read()), format=syntax, publicID=base_url)
             return
@@ -50,9 +52,9 @@ def read_rdf(path: Path, base_url: str, accept: Callable[[Triple], None]) -> Non
                 return
             content = text.read()
         if syntax == "json-ld":
-            json.loads(content, object_hook=_refuse_remote_context)
+            content = json.dumps(json.loads(content, object_hook=_offline_context))
         graph.parse(data=content, format=syntax, publicID=base_url)
-    except (StillwebError, OSError):
+    except (StillwebError, OSError, sqlite3.OperationalError):
         raise
     except RecursionError:
         raise StillwebError("the RDF is nested too deeply") from None
@@ -64,7 +66,9 @@ def _names_a_document(context: object) -> bool:
     return isinstance(context, str) or (isinstance(context, list) and any(map(_names_a_document, context)))
 
 
-def _refuse_remote_context(node: dict[str, Any]) -> dict[str, Any]:
+def _offline_context(node: dict[str, Any]) -> dict[str, Any]:
+    if re.fullmatch(r"https?://schema\.org/?", str(node.get("@context"))):
+        node["@context"] = {"@vocab": SCHEMA, "id": "@id", "type": "@type"}
     if _names_a_document(node.get("@context")) or "@import" in node:
         raise StillwebError("its JSON-LD context is a URL, and builds are offline; put the context inline")
     return node

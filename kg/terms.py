@@ -15,6 +15,7 @@ SKOS = "http://www.w3.org/2004/02/skos/core#"
 FOAF = "http://xmlns.com/foaf/0.1/"
 XSD = "http://www.w3.org/2001/XMLSchema#"
 SCHEMA = "http://schema.org/"
+WIKIDATA, WIKIDATA_PROPERTY = "http://www.wikidata.org/entity/", "http://www.wikidata.org/prop/direct/"
 PREFIXES = {"rdf": RDF, "rdfs": RDFS, "owl": OWL, "skos": SKOS, "foaf": FOAF, "xsd": XSD, "schema": SCHEMA}
 
 
@@ -22,10 +23,11 @@ def _with_https(*iris: str) -> tuple[str, ...]:
     return (*iris, *(iri.replace("http:", "https:") for iri in iris if iri.startswith(SCHEMA)))
 
 
-TYPE = RDF + "type"
-LABELS = _with_https(RDFS + "label", SKOS + "prefLabel", SCHEMA + "name", FOAF + "name")
+TYPE, LABEL, DESCRIPTION, IMAGE = RDF + "type", RDFS + "label", SCHEMA + "description", SCHEMA + "image"
+OWN_PAGE = FOAF + "isPrimaryTopicOf"
+LABELS = _with_https(LABEL, SKOS + "prefLabel", SCHEMA + "name", FOAF + "name")
 ALIASES = _with_https(SKOS + "altLabel", SCHEMA + "alternateName")
-OWN_PAGES = _with_https(FOAF + "isPrimaryTopicOf", SCHEMA + "mainEntityOfPage", SCHEMA + "url", FOAF + "page")
+OWN_PAGES = _with_https(OWN_PAGE, SCHEMA + "mainEntityOfPage", SCHEMA + "url", FOAF + "page")
 
 
 class LiteralParts(NamedTuple):

@@ -1,15 +1,16 @@
 """The stored triples: a sorted term table, and term numbers in three orders."""
 
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
 from ..corpus.tables import ArrayWriter, Table, read_array, write_table
+from ..corpus.urls import picture_name
 from .blank_nodes import is_blank, name_blank_nodes
-from .terms import Triple
+from .terms import IMAGE, Triple, iri
 
 _ORDERS = ("spo", "pos", "osp")
 _BLOCK = 4096
@@ -18,7 +19,10 @@ _BLOCK = 4096
 class TripleStaging:
     def __init__(self, scratch_file: Path) -> None:
         self._database = sqlite3.connect(scratch_file)
-        self._database.executescript("PRAGMA synchronous=OFF; CREATE TABLE keys (s TEXT, p TEXT, o TEXT)")
+        self._database.executescript(
+            "PRAGMA synchronous=OFF; CREATE TABLE keys (s TEXT, p TEXT, o TEXT);"
+            "CREATE TABLE named (name TEXT, key TEXT, PRIMARY KEY (name, key)) WITHOUT ROWID"
+        )
 
     def close(self) -> None:
         self._database.close()
@@ -35,10 +39,27 @@ class TripleStaging:
             else:
                 self._database.execute(insert, triple)
 
+        self._database.commit()
         with self._database:
             yield accept
             if with_blanks:
                 self._database.executemany(insert, name_blank_nodes(with_blanks))
+
+    def add(self, triples: Iterable[Triple]) -> None:
+        """Triples whose blank nodes, if they have any, are named already."""
+        self._database.executemany("INSERT INTO keys VALUES (?, ?, ?)", triples)
+
+    def is_empty(self) -> bool:
+        return not self._database.execute("SELECT 1 FROM keys").fetchone()
+
+    def name(self, names: Iterable[tuple[str, str]]) -> None:
+        """Note what a table calls its entities: a picture of that name is theirs."""
+        rows = ((picture_name(name), key) for name, key in names)
+        self._database.executemany("INSERT OR IGNORE INTO named VALUES (?, ?)", rows)
+
+    def link_pictures(self, pictures: Iterable[tuple[str, str]]) -> None:
+        rows = ((iri(IMAGE), iri(url), name) for name, url in pictures)
+        self._database.executemany("INSERT INTO keys SELECT key, ?, ? FROM named WHERE name = ?", rows)
 
     def write(self, folder: Path) -> None:
         self._database.executescript("""

@@ -1,5 +1,6 @@
 """The frozen pages and pictures themselves."""
 
+import json
 import re
 from collections.abc import Callable
 from html import escape
@@ -27,20 +28,24 @@ def markdown_html(text: str, link_to: Callable[[str], str] = str) -> str:
 
 
 def page_html(visit: Visit, page: Page) -> str:
-    """The stored markup, or for a page that never had any, a plain rendering."""
+    """The stored markup, or for a page that never had any, a plain rendering that states its source."""
     pages = visit.web._snapshot.corpus.pages
     record = pages.find(page.url) or 0
     if pages.records.json(record)["media_type"] == "text/html":
         return decode_html(pages.original(record))
     figures = (
-        f'<figure><img src="{escape(visit.picture_url(each.image))}" alt="{escape(each.alt)}">'
+        f'<figure><img src="{escape(visit.picture_url(each.image))}" data-src="{escape(each.url)}" '
+        f'alt="{escape(each.alt)}">'
         f"<figcaption>{escape(each.caption)}</figcaption></figure>\n"
         for each in page.images
     )
     links = (f'<li><a href="{escape(each.url)}">{escape(each.text)}</a></li>\n' for each in page.links)
     published = f'<meta property="article:published_time" content="{page.published}">' * bool(page.published)
+    source = {"@context": "https://schema.org", "@type": "WebPage", "encodingFormat": "text/markdown"}
+    stated = json.dumps(source | {"articleBody": page.text}, ensure_ascii=False).replace("<", "\\u003c")
     return (
         f'<!DOCTYPE html>\n<html lang="{page.language}"><head><meta charset="utf-8">{published}'
+        f'<script type="application/ld+json">{stated}</script>'
         f"<title>{escape(page.title)}</title></head>\n<body><h1>{escape(page.title)}</h1>\n"
         f"<main>\n{markdown_html(page.text)}{''.join(figures)}</main>\n<nav><ul>\n{''.join(links)}</ul></nav></body></html>\n"
     )
@@ -50,6 +55,17 @@ def _frozen(visit: Visit, url: str) -> Response:
     if visit.request.method not in ("GET", "HEAD"):
         raise Refusal("A frozen page can only be read.", 405)
     if page := visit.read(url):
+        pages = visit.web._snapshot.corpus.pages
+        record, trail = pages.follow(url)
+        if trail:  # Or the page's relative links would start from the wrong place.
+            location = (
+                page.url
+                if visit.is_intercepted or not visit.request.path.startswith("/http")
+                else f"{visit.base}/{page.url}"
+            )
+            return Response(302, b"", "text/plain", {"location": location})
+        if pages.records.json(record or 0)["media_type"] == "application/pdf":
+            return Response(200, pages.original(record or 0), "application/pdf")
         # Under interception every address is the snapshot's. Anywhere else, only this server's is.
         pictures = "*" if visit.is_intercepted else "'self'"
         policy = f"{_INERT}; img-src {pictures} data:"

@@ -14,19 +14,22 @@ from ..corpus.files import file_sha256
 from ..corpus.progress import progress
 from ..corpus.readers.html import EXTRACTION_LIBRARIES
 from ..corpus.records import Skipped
+from ..corpus.revisits import Revisits
 from ..corpus.staging import Staging
 from ..corpus.store import Corpus
 from ..corpus.tables import read_array, write_array
-from ..kg.entities import write_entities
+from ..kg.derived import derive_triples
+from ..kg.entities import find_entities, write_entities
+from ..kg.pages import entity_pages
 from ..kg.triples import Triples, TripleStaging
-from .encoders.base import Encoder
+from .encoders.base import Encoder, EncoderSpec
 from .encoders.caching import encode_all
-from .encoders.lazy import LazyEncoder
+from .encoders.lazy import LazyEncoder, Modality
 from .images.basic import colour_and_layout
 from .images.centring import write_centring
 from .images.indexing import write_caption_index, write_picture_vectors
 from .manifest import FORMAT_VERSION, RESULTS_VERSION, Manifest
-from .probes import make_probes
+from .probes import Probe, make_probes
 from .publishing import stored_files
 from .recipe import Settings
 from .text.duplicates import duplicate_groups
@@ -43,8 +46,13 @@ class Materials:
     records: Staging
     triples: TripleStaging
     work: WorkCache
+    revisits: Revisits
+    scratch: Path
     sources: list[dict[str, Any]] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    known_encoders: dict[str, EncoderSpec] = field(default_factory=dict)
+    """From snapshots among the sources, by name. With their probes, by revision, no model need be loaded."""
+    known_probes: dict[str, list[Probe]] = field(default_factory=dict)
 
 
 @contextmanager
@@ -54,6 +62,8 @@ def gathering(scratch: Path) -> Iterator[Materials]:
             stack.enter_context(closing(Staging(scratch / "records.sqlite"))),
             stack.enter_context(closing(TripleStaging(scratch / "triples.sqlite"))),
             stack.enter_context(closing(WorkCache())),
+            stack.enter_context(closing(Revisits(scratch / "revisits.sqlite"))),
+            scratch,
         )
 
 
@@ -70,8 +80,7 @@ def installed_versions(libraries: tuple[str, ...]) -> dict[str, str]:
 def assemble(
     folder: Path, materials: Materials, settings: Settings, image_encoder: Encoder | None = None
 ) -> Manifest:
-    materials.records.write(folder)
-    materials.triples.write(folder / "graph")
+    entities = _write_records_and_triples(folder, materials, settings)
     corpus = Corpus(folder)
     counts = {
         "pages": len(corpus.pages),
@@ -79,10 +88,11 @@ def assemble(
         "triples": len(Triples(folder / "graph")),
     }
     if not any(counts.values()):
-        causes = "".join(f"\n  {each.file}: {each.reason}" for each in materials.skipped[:10])
-        raise StillwebError(f"The sources hold no readable page, picture or triple.{causes}")
-    encoders = _write_model_vectors(folder / "vectors", corpus, settings, materials.work, image_encoder)
-    write_entities(folder / "graph", corpus)
+        raise StillwebError(
+            f"The sources hold no readable page, picture or triple.{listing(materials.skipped)}"
+        )
+    encoders = _write_model_vectors(folder / "vectors", corpus, settings, materials, image_encoder)
+    write_entities(folder / "graph", corpus, entities)
     _write_indexes(folder, corpus, settings)
     if "image" in encoders:
         write_centring(
@@ -90,7 +100,7 @@ def assemble(
         )
     files = progress(stored_files(folder).items(), "Hashing")
     manifest = Manifest(
-        format=FORMAT_VERSION,
+        format=FORMAT_VERSION if corpus.pages.redirects else 1,
         results_version=RESULTS_VERSION,
         id="",
         counts=counts | {"entities": len(read_array(folder / "graph/entities.u32"))},
@@ -99,12 +109,46 @@ def assemble(
         skipped=[asdict(each) for each in materials.skipped],
         encoders={modality: asdict(encoder.spec) for modality, encoder in encoders.items()},
         libraries=installed_versions(_LIBRARIES + (_MODEL_LIBRARIES if encoders else ())),
-        probes=make_probes(folder, _exact(encoders, settings), materials.work),
+        probes=_probes(folder, _exact(encoders, settings), materials),
         files={name: {"bytes": path.stat().st_size, "sha256": file_sha256(path)} for name, path in files},
     )
     manifest = replace(manifest, id=manifest.content_id())
     manifest.write(folder)
     return manifest
+
+
+def listing(skipped: list[Skipped]) -> str:
+    more = f"\n  and {len(skipped) - 10:,} more" * (len(skipped) > 10)
+    return "".join(f"\n  {each.file}: {each.reason}" for each in skipped[:10]) + more
+
+
+def _write_records_and_triples(folder: Path, materials: Materials, settings: Settings) -> list[int] | None:
+    """Either may be made from the other. Gives the entities, if they had to be found for that."""
+    records, triples = materials.records, materials.triples
+    triples.link_pictures(records.named_pictures())
+    if triples.is_empty() if settings.derive_graph is None else settings.derive_graph:
+        records.write(folder)
+        triples.add(derive_triples(Corpus(folder)))
+        triples.write(folder / "graph")
+        return None
+    triples.write(folder / "graph")
+    entities = None
+    if not records.has_pages() if settings.entity_pages is None else settings.entity_pages:
+        graph = Triples(folder / "graph")
+        entities = find_entities(graph, records.kind_at)
+        materials.sources.append({"name": "entity pages", "licence": "as the graph", "credit": ""})
+        for page in progress(entity_pages(graph, entities, records.kind_at), "Entity pages"):
+            records.add(page, len(materials.sources) - 1)
+    records.write(folder)
+    return entities
+
+
+def _probes(folder: Path, encoders: dict[str, Encoder], materials: Materials) -> list[Probe]:
+    known = {key: materials.known_probes.get(each.spec.revision, []) for key, each in encoders.items()}
+    made = make_probes(
+        folder, {key: each for key, each in encoders.items() if not known[key]}, materials.work
+    )
+    return made + [probe for probes in known.values() for probe in probes]
 
 
 def _exact(encoders: dict[str, Encoder], settings: Settings) -> dict[str, Encoder]:
@@ -125,18 +169,27 @@ def _write_indexes(folder: Path, corpus: Corpus, settings: Settings) -> None:
 
 
 def _write_model_vectors(
-    folder: Path, corpus: Corpus, settings: Settings, work: WorkCache, image_encoder: Encoder | None
+    folder: Path, corpus: Corpus, settings: Settings, materials: Materials, image_encoder: Encoder | None
 ) -> dict[str, Encoder]:
     encoders: dict[str, Encoder] = {}
-    encode = partial(encode_all, precision=settings.precision, work=work, batch_size=settings.batch_size)
-    if settings.image_encoder != "none" and len(corpus.pictures):
-        encoders["image"] = image_encoder or LazyEncoder.named(
-            settings.image_encoder, "image", settings.precision
+    encode = partial(
+        encode_all, precision=settings.precision, work=materials.work, batch_size=settings.batch_size
+    )
+
+    def named(name: str, modality: Modality) -> Encoder:
+        spec = materials.known_encoders.get(name)
+        return (
+            LazyEncoder(spec, modality, settings.precision)
+            if spec
+            else LazyEncoder.named(name, modality, settings.precision)
         )
+
+    if settings.image_encoder != "none" and len(corpus.pictures):
+        encoders["image"] = image_encoder or named(settings.image_encoder, "image")
         embed = partial(encode, encoders["image"], role="image")
         write_picture_vectors(folder / "image", corpus.pictures, settings.regions, embed, "Encoding pictures")
     if settings.text_encoder != "none" and len(corpus.pages):
-        encoders["text"] = LazyEncoder.named(settings.text_encoder, "text", settings.precision)
+        encoders["text"] = named(settings.text_encoder, "text")
 
         def numbered_passages() -> Iterator[tuple[int, str]]:
             for number, (title, text) in enumerate(corpus.pages.titles_and_texts()):

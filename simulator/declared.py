@@ -52,7 +52,7 @@ def declare(
                 raise StillwebError(f"Cannot read the picture {name}: {error}") from error
         if facts:
             _add_facts(facts, Path(scratch) / "facts.ttl", materials)
-        assemble(out, materials, Settings(image_encoder="none"))
+        assemble(out, materials, Settings(image_encoder="none", derive_graph=False))
 
 
 def _url(name: str) -> str:

@@ -10,7 +10,8 @@ from ..corpus.errors import StillwebError
 from ..corpus.files import check_format, write_json
 from .encoders.base import EncoderSpec
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 2 adds redirects. A snapshot without any is still written as format 1."""
 RESULTS_VERSION = 1
 """Names the code that tokenises, ranks and cuts snippets. A snapshot is always answered by its own."""
 MANIFEST = "manifest.json"
@@ -22,8 +23,13 @@ _CONTENT = (
     *(f"pictures/{table}." for table in ("urls", "records")),
     "graph/terms.",
     "graph/spo.",
+    "redirects.",
     "vectors/",
 )
+
+
+def is_snapshot_folder(folder: Path) -> bool:
+    return (folder / MANIFEST).is_file() and (folder / "pages/urls.i64").is_file()
 
 
 @dataclass(frozen=True)

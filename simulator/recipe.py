@@ -4,20 +4,26 @@ import os
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from ..corpus.errors import StillwebError, describe_invalid
+from ..corpus.readers.kinds import Kind
 from ..corpus.readers.streams import open_text
 from ..corpus.urls import DEFAULT_BASE_URL, normalise_base_url
 from .encoders.base import Precision
 from .encoders.lazy import SIGLIP2
+from .manifest import Manifest, is_snapshot_folder
+from .packs import is_pack
+from .snapshot import is_built_in, locate
 
+_INHERITED = ("image_encoder", "text_encoder", "precision", "regions", "passages")
 PathLike = str | os.PathLike[str]
 Patterns = Annotated[
     tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 ]
+ColumnName = Literal["id", "url", "title", "text", "published", "captured", "language", "links", "images"]
 
 
 class Source(BaseModel):
@@ -30,10 +36,17 @@ class Source(BaseModel):
     credit: str = ""
     include: Patterns = ()
     exclude: Patterns = ()
+    kind: Kind | None = None
+    columns: dict[ColumnName, str] = Field(default_factory=dict)
+    day_first: bool | None = None
+    languages: Patterns = ("en",)
 
     def described(self) -> dict[str, Any]:
         """For the manifest, which holds no path of the building machine."""
-        return self.model_dump(mode="json", exclude={"path"})
+        return self.model_dump(
+            mode="json",
+            exclude={"path", *({"kind", "columns", "day_first", "languages"} - self.model_fields_set)},
+        )
 
 
 class Settings(BaseModel):
@@ -45,6 +58,10 @@ class Settings(BaseModel):
     regions: bool = False
     passages: int = Field(default=1, ge=1)
     batch_size: int = Field(default=8, ge=1)
+    entity_pages: bool | None = None
+    """None: if the sources have a graph and no page."""
+    derive_graph: bool | None = None
+    """None: if the sources have no graph."""
 
 
 class Recipe(Settings):
@@ -73,7 +90,14 @@ def load_recipe(given: PathLike | Sequence[PathLike], overrides: dict[str, Any])
         raise StillwebError(f"In {where}: {describe_invalid(error)}.") from error
     sources = [_completed(source, folder, recipe.base_url) for source in recipe.sources]
     sources.sort(key=lambda source: (source.base_url, source.name, source.licence, source.credit))
-    return recipe.model_copy(update={"sources": sources})
+    if recipe.entity_pages and recipe.derive_graph:
+        raise StillwebError("Choose entity_pages or derive_graph: each makes one side from the other.")
+    # A snapshot among the sources lends its vectors, so its encoders are the default.
+    earlier = next((Manifest.read(each.path).recipe for each in sources if is_snapshot_folder(each.path)), {})
+    inherited = {
+        name: earlier[name] for name in _INHERITED if name in earlier.keys() - recipe.model_fields_set
+    }
+    return recipe.model_copy(update=inherited | {"sources": sources})
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
@@ -86,6 +110,10 @@ def _read_toml(path: Path) -> dict[str, Any]:
 
 def _completed(source: Source, folder: Path, base_url: str) -> Source:
     path = folder / source.path.expanduser()
+    if not path.exists() and is_built_in(str(source.path)):
+        path = locate(str(source.path))
+    elif is_pack(path):
+        path = locate(path)
     if not path.exists():
         raise StillwebError(f"The source {path} does not exist.")
     return source.model_copy(

@@ -10,6 +10,7 @@ from ..kg import Graph
 from ..snapshots import BUILT_IN_WORLDS
 from .images.centring import CentredVectors
 from .manifest import MANIFEST, Manifest
+from .packs import unpacked
 from .text.index import TextIndex
 from .vectors import PictureVectors, VectorIndex
 
@@ -30,7 +31,7 @@ def locate(name: str | os.PathLike[str]) -> Path:
             f"There is no snapshot {folder}. Make one with `stillweb build SOURCE --out {folder}`, "
             f"or use a built-in world: {', '.join(BUILT_IN_WORLDS)}."
         )
-    return folder
+    return unpacked(folder) if folder.is_file() else folder
 
 
 class Snapshot:

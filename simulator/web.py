@@ -9,6 +9,7 @@ from PIL import Image
 
 from ..corpus.errors import NotFound, StillwebError, Unavailable, check_count, require, unknown
 from ..corpus.records import Page
+from ..corpus.urls import MAX_REDIRECTS
 from ..kg import Graph
 from .encoders.base import Encoder
 from .encoders.caching import RecentQueries
@@ -51,7 +52,7 @@ class Web:
         image_ranker: str = "model",
         uploads: str | os.PathLike[str] | None = None,
     ) -> "Web":
-        """Open a snapshot folder, or a built-in world such as "atlas".
+        """Open a snapshot folder, a pack, or a built-in world such as "atlas".
 
         `id` refuses any other snapshot. `ranker` is the default of `search`. `image_ranker` is "model"
         (the snapshot's image encoder) or "basic". `uploads` is a folder for pictures from outside.
@@ -94,7 +95,11 @@ class Web:
         pages = self._snapshot.corpus.pages
         if not isinstance(url, str):
             raise StillwebError(f"A URL must be text, not {type(url).__name__}.")
-        record = pages.find(url)
+        record, trail = pages.follow(url)
+        if record is None and trail and self._snapshot.corpus.pictures.find(url) is None:
+            is_loop = len(set(trail)) < len(trail) or len(trail) > MAX_REDIRECTS
+            end = "in a loop" if is_loop else f"to {trail[-1][:200]}, which the snapshot lacks"
+            raise NotFound(f"{url[:200]!r} redirects {end}.")
         if record is None:
             is_picture = self._snapshot.corpus.pictures.find(url) is not None
             raise NotFound(f"The snapshot has no page {url[:200]!r}." + " That is a picture." * is_picture)
@@ -162,6 +167,11 @@ class Web:
         self._picture_ranker()
         encode = self._encoders["image"].encode
         return int(encode([picture], "image")[0].astype(int) @ encode([words], "query")[0].astype(int))
+
+    def _try_rankers(self) -> None:
+        """So that a missing model is one error now, and not one in every call."""
+        self.search("a", 1)
+        self.search_images("a", 1)
 
     def _with_encoders(self, wrap: Callable[[Encoder], Encoder]) -> "Web":
         """The same web with its encoders wrapped, which is how a tape records and replays them."""

@@ -256,3 +256,26 @@ def serving(app, **options):
         finally:
             server.should_exit = True
             thread.join()
+
+
+def warc_record(
+    url,
+    body,
+    status=200,
+    content_type="text/html",
+    headers="",
+    date="2020-01-02T03:04:05Z",
+    kind="response",
+    digest="",
+):
+    """Written out by hand, so that the reader is not tested against its own library."""
+    lines = filter(None, [f"HTTP/1.1 {status} OK", f"Content-Type: {content_type}", headers])
+    block = "\r\n".join([*lines, "", ""]).encode() + body
+    fields = [
+        f"WARC-Type: {kind}",
+        f"WARC-Target-URI: {url}",
+        f"WARC-Date: {date}",
+        f"Content-Length: {len(block)}",
+    ]
+    fields += [f"WARC-Payload-Digest: {digest}"] * bool(digest)
+    return "\r\n".join(["WARC/1.0", *fields, "", ""]).encode() + block + b"\r\n\r\n"

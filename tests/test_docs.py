@@ -45,7 +45,7 @@ def test_the_agent_and_task_examples(atlas, tmp_path, monkeypatch):
 
 def test_links_between_pages_lead_somewhere():
     for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")):
-        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)(?!`)", page.read_text("utf-8")):
             target = page.parent / path if path else page
             assert target.exists(), (page.name, path)
             if anchor:

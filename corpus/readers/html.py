@@ -15,11 +15,13 @@ from ..canonical import digest, sha256, to_json
 from ..errors import StillwebError
 from ..records import Document, ImageReference, Link
 from ..urls import normalise_url
-from ..words import one_line
+from ..words import clean_text, one_line
+from .streams import text_encoding
+from .structured import Statement, json_ld, own_markdown, statements
 
-EXTRACTION_LIBRARIES = ("charset-normalizer", "htmldate", "lxml", "trafilatura", "w3lib")
+EXTRACTION_LIBRARIES = ("charset-normalizer", "htmldate", "lxml", "pypdf", "trafilatura", "w3lib")
 # Raise this when a change here or in the modules below alters what is extracted: it keys the cache.
-_EXTRACTOR_VERSION = 1
+_EXTRACTOR_VERSION = 2
 _HEAD_TAGS = ("base", "link", "meta", "noscript", "script", "style", "template", "title")
 _META_CHARSET = re.compile(rb"<meta\s[^<>]{0,200}?charset\s*=\s*[\"']?\s*([\w.:-]+)", re.IGNORECASE)
 _XML_ENCODING = re.compile(rb"\A\s*<\?xml[^<>]{0,200}?encoding=[\"']([\w.:-]+)")
@@ -30,17 +32,21 @@ def primary_language(tag: str) -> str:
     return match[1] if match else ""
 
 
-def decode_html(original: bytes) -> str:
+def decode_html(original: bytes, header_charset: str = "") -> str:
     """A byte-order mark wins, then valid UTF-8, then the declared encoding, and only then a guess."""
     from w3lib.encoding import read_bom, resolve_encoding
 
     encoding, mark = read_bom(original)
     if encoding and mark:
         return original[len(mark) :].decode(encoding, "replace")
+    if text_encoding(original).startswith("utf-16"):
+        return original.decode(text_encoding(original), "replace")
     if b"\0" in original[:1024]:
-        raise StillwebError("binary data, not HTML")
+        raise StillwebError("binary data, not text")
     label = _META_CHARSET.search(original) or _XML_ENCODING.search(original)
-    declared = label and resolve_encoding(label[1].decode())
+    declared = (header_charset and resolve_encoding(header_charset)) or (
+        label and resolve_encoding(label[1].decode())
+    )
     try:
         # Legacy text is almost never valid UTF-8, except in the seven-bit encodings.
         if not (declared and declared.startswith("iso2022")):
@@ -82,7 +88,7 @@ def _extract(original: bytes, url: str) -> dict[str, Any]:
     from .main_text import main_text, text_of
 
     tree = _parse(decode_html(original))
-    base = normalise_url(tree.xpath("string(//base/@href)"), url) or url
+    base = _base(tree, url)
     # Unescaping again mends titles that a template escaped twice.
     title = one_line(html.unescape(tree.xpath("string(//title[not(ancestor::svg)])")))
     links: dict[str, Link] = {}
@@ -96,8 +102,18 @@ def _extract(original: bytes, url: str) -> dict[str, Any]:
         "published": _published(tree),
         "links": [asdict(link) for link in links.values()],
         "images": [asdict(image) for image in image_references(tree, base)],
-        "text": main_text(tree),
+        "text": main_text(tree) if (given := own_markdown(tree)) is None else clean_text(given),
     }
+
+
+def stated_facts(original: bytes, url: str) -> tuple[list[dict[str, Any]], list[Statement]]:
+    """The page's JSON-LD objects, and what its infobox and typed links say."""
+    tree = _parse(decode_html(original))
+    return list(json_ld(tree)), list(statements(tree, _base(tree, url)))
+
+
+def _base(tree: Any, url: str) -> str:
+    return normalise_url(tree.xpath("string(//base/@href)"), url) or url
 
 
 def _parse(markup: str) -> Any:

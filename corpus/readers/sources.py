@@ -1,38 +1,14 @@
-"""Find the files of a source, and tell their kinds apart."""
+"""Find the files of a source."""
 
 import os
-import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from ..canonical import encodable
-from ..errors import StillwebError
-from .streams import open_bytes
 
-Kind = Literal["html", "picture", "jsonl", "rdf"]
-
-RDF_SYNTAXES = {
-    ".ttl": "turtle",
-    ".nt": "nt",
-    ".nq": "nquads",
-    ".trig": "trig",
-    ".rdf": "xml",
-    ".owl": "xml",
-    ".jsonld": "json-ld",
-}
-_SUFFIXES: dict[Kind, Sequence[str]] = {
-    "html": (".html", ".htm", ".xhtml"),
-    "picture": (".jpg .jpeg .png .apng .gif .webp .bmp .tif .tiff .ico .ppm .avif .avifs".split()),
-    "jsonl": (".jsonl", ".ndjson"),
-    "rdf": tuple(RDF_SYNTAXES),
-}
-_SIGNATURES: dict[Kind, re.Pattern[bytes]] = {
-    "html": re.compile(rb"(?is)(?:\xef\xbb\xbf)?\s*(?:<[?!][^>]*>\s*)*<(?:!doctype html|html)"),
-    "picture": re.compile(rb"(?s)\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP"),
-}
 _LITTER = ("Thumbs.db", "desktop.ini", "__MACOSX")
 
 
@@ -42,23 +18,17 @@ class SourceFile(NamedTuple):
     """The path below the source folder, with `/`, in NFC."""
 
 
-def suffix_of(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+def tidy_name(name: str) -> str:
+    return unicodedata.normalize("NFC", encodable(name))
 
 
-def kind_of(path: Path) -> Kind:
-    if not path.is_file():
-        raise StillwebError("a folder that cannot be listed" if path.is_dir() else "not a regular file")
-    suffix = suffix_of(path)
-    for kind, suffixes in _SUFFIXES.items():
-        if suffix in suffixes:
-            return kind
-    with open_bytes(path) as file:
-        start = file.read(1024)
-    for kind, signature in _SIGNATURES.items():
-        if signature.match(start):
-            return kind
-    raise StillwebError("not HTML, a picture, JSON Lines (.jsonl) or RDF")
+def is_litter(name: str) -> bool:
+    return any(part.startswith(".") or part in _LITTER for part in name.split("/"))
+
+
+def is_chosen(name: str, include: Sequence[str], exclude: Sequence[str]) -> bool:
+    included = not include or any(fnmatchcase(name, pattern) for pattern in include)
+    return included and not any(fnmatchcase(name, pattern) for pattern in exclude)
 
 
 def source_files(
@@ -67,9 +37,7 @@ def source_files(
     """The files of a source in name order. Hidden files, and folders that `leave_out` names, are not."""
     for path in _walk(root, leave_out, frozenset()) if root.is_dir() else [root]:
         relative = path.name if path == root else path.relative_to(root).as_posix()
-        name = unicodedata.normalize("NFC", encodable(relative))
-        included = not include or any(fnmatchcase(name, pattern) for pattern in include)
-        if included and not any(fnmatchcase(name, pattern) for pattern in exclude):
+        if is_chosen(name := tidy_name(relative), include, exclude):
             yield SourceFile(path, name)
 
 
@@ -83,7 +51,7 @@ def _walk(folder: Path, leave_out: Callable[[Path], bool], above: frozenset[Path
         yield folder  # Its reader will report it.
         return
     for child in children:
-        if child.name.startswith(".") or child.name in _LITTER:
+        if is_litter(child.name):
             continue
         if not child.is_dir():
             yield child

@@ -1,60 +1,139 @@
-"""Open users' files as they really save them: gzipped or not, with or without a byte-order mark."""
+"""Open users' files as they really save them: compressed or not, with or without a byte-order mark."""
 
 import codecs
-import gzip
+import errno
 import io
-import zlib
+import lzma
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any
 
 from ..errors import StillwebError
 
 MAX_RECORD_BYTES = 64 * 2**20
+MAX_EXPANSION = 200
+"""How many times its size a compressed file may unpack to, once it is past `FREE_EXPANSION_BYTES`."""
+FREE_EXPANSION_BYTES = 256 * 2**20
+TOO_LARGE = f"larger than {MAX_RECORD_BYTES // 2**20} MB"
+COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+
+
+class Allowance:
+    """The bytes that one file may still unpack to, with all the archives inside it."""
+
+    def __init__(self, path: Path) -> None:
+        self.left = max(FREE_EXPANSION_BYTES, MAX_EXPANSION * path.stat().st_size)
+
+    def spend(self, count: int) -> None:
+        self.left -= count
+        if self.left < 0:
+            raise StillwebError(f"it unpacks to more than {MAX_EXPANSION} times its size; unpack it yourself")
+
+
+class _Unpacking(io.RawIOBase):
+    def __init__(self, stream: Any, name: str, allowance: Allowance) -> None:
+        self._stream, self._name, self._allowance = stream, name, allowance
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            data = self._stream.read1(min(len(buffer), 2**20))
+        except Exception as error:  # The decompressors share no error type.
+            raise StillwebError(f"damaged or truncated {self._name}: {error}") from error
+        self._allowance.spend(len(data))
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def _decompressor(file: io.BufferedReader) -> tuple[Any, str] | None:
+    start = file.peek(10)
+    if start.startswith(b"\x1f\x8b"):
+        import gzip
+
+        return gzip.GzipFile(fileobj=file), "gzip"
+    if start.startswith(b"BZh") and start[4:10] == b"1AY&SY":
+        import bz2
+
+        return bz2.BZ2File(file), "bzip2"
+    if start.startswith(b"\xfd7zXZ\0"):
+        return lzma.LZMAFile(file), "xz"
+    if start.startswith(b"\x28\xb5\x2f\xfd"):
+        return zstd().ZstdFile(file), "zstd"
+    return None
+
+
+def zstd() -> Any:
+    import importlib
+    import sys
+
+    return importlib.import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
 
 
 @contextmanager
-def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+def open_bytes(path: Path, allowance: Allowance | None = None) -> Iterator[io.BufferedReader]:
     try:
         with path.open("rb") as file:
-            if file.peek(2)[:2] == b"\x1f\x8b":
-                with gzip.GzipFile(fileobj=file) as unzipped:
-                    yield cast(IO[bytes], unzipped)
-            else:
-                yield file
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise StillwebError(f"damaged or truncated gzip: {error}") from error
+            packed = _decompressor(file)
+            yield (
+                io.BufferedReader(_Unpacking(*packed, allowance or Allowance(path)), 2**16)
+                if packed
+                else file
+            )
     except OSError as error:
+        if is_disk_full(error):
+            raise
         raise StillwebError(error.strerror or str(error)) from error
+
+
+def is_disk_full(error: BaseException) -> bool:
+    """That is no fault of the file being read, and must stop the build."""
+    return getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def within_limit(stream: IO[bytes]) -> bytes:
+    data = stream.read(MAX_RECORD_BYTES + 1)
+    if len(data) > MAX_RECORD_BYTES:
+        raise StillwebError(TOO_LARGE)
+    return data
 
 
 def read_bytes(path: Path) -> bytes:
     with open_bytes(path) as file:
-        data = file.read(MAX_RECORD_BYTES + 1)
-    if len(data) > MAX_RECORD_BYTES:
-        raise StillwebError(f"larger than {MAX_RECORD_BYTES // 2**20} MB")
-    return data
+        return within_limit(file)
+
+
+def text_encoding(start: bytes) -> str:
+    """UTF-16 shows by its byte-order mark, or by a zero in every other byte."""
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    zeros = "".join("0" if byte == 0 else "x" for byte in start[:4])
+    return {"x0x0": "utf-16-le", "0x0x": "utf-16-be"}.get(zeros, "utf-8-sig")
 
 
 @contextmanager
 def open_text(path: Path, errors: str = "strict") -> Iterator[IO[str]]:
-    """UTF-8, or UTF-16 with its byte-order mark."""
     with open_bytes(path) as file:
-        wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        file.seek(0)
         try:
-            with io.TextIOWrapper(file, "utf-16" if wide else "utf-8-sig", errors) as text:
+            with io.TextIOWrapper(file, text_encoding(file.peek(4)), errors) as text:
                 yield text
-        except UnicodeDecodeError as error:
+        except UnicodeError as error:
             raise StillwebError("not UTF-8 text; save it as UTF-8") from error
 
 
-def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank. Bytes that are not UTF-8 come through as lone surrogates."""
+def lines_of(path: Path) -> Iterator[str]:
+    """With their ends. Bytes that are not UTF-8 come through as lone surrogates."""
     with open_text(path, errors="surrogateescape") as text:
         for number, line in enumerate(iter(lambda: text.readline(MAX_RECORD_BYTES + 1), ""), 1):
             if len(line) > MAX_RECORD_BYTES:
                 raise StillwebError(f"line {number} is longer than {MAX_RECORD_BYTES // 2**20} MB")
-            if content := line.strip(" \t\r\n\ufeff\x1a"):
-                yield number, content
+            yield line
+
+
+def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank."""
+    for number, line in enumerate(lines_of(path), 1):
+        if content := line.strip(" \t\r\n\ufeff\x1a"):
+            yield number, content

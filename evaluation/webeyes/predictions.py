@@ -10,10 +10,9 @@ from typing import Any
 from ...agents.episode import GROUND, SEGMENT, VQA
 from ...agents.masks import mask_row, parse_mask
 from ...corpus.errors import StillwebError
-from ...corpus.readers.jsonl import text_field
+from ...corpus.readers.rows import Row, text_field, unwrapped
 from ..episodes import Episode
-from ..rows import Row
-from ..scenes import decode_mask, read_mask, unwrapped, whole_box, whole_number
+from ..scenes import decode_mask, read_mask, whole_box, whole_number
 from ..tasks import Task
 from .reading import kind_of
 

@@ -7,9 +7,7 @@ from typing import Any
 
 from ...agents.episode import SCENE_KINDS, SEGMENT, VQA
 from ...corpus.errors import StillwebError
-from ...corpus.readers.jsonl import text_field
-from ..rows import Row
-from ..scenes import unwrapped
+from ...corpus.readers.rows import Row, text_field, unwrapped
 from . import KINDS_BY_NAME
 
 VQA_QUESTION = "Which description fits the object in the box?"

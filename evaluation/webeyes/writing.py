@@ -12,8 +12,8 @@ from ...corpus.errors import StillwebError
 from ...corpus.files import write_atomically
 from ...corpus.pictures import pixel_hash
 from ...corpus.progress import progress
+from ...corpus.readers.rows import Row
 from ..episodes import Episode
-from ..rows import Row
 from ..run_folder import RunFolder
 from ..scenes import Scene, mask_png, png
 from ..tasks import Task, read_tasks, scene_picture

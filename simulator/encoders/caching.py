@@ -9,9 +9,13 @@ import numpy as np
 
 from ...corpus.cache import WorkCache
 from ...corpus.tables import Array
-from .base import Encoder, Input, Precision, Role, content_hash
+from .base import Encoder, EncoderSpec, Input, Precision, Role, content_hash
 
 _REMEMBERED_QUERIES = 1024
+
+
+def vector_key(spec: EncoderSpec, precision: Precision, role: Role, item: Input) -> str:
+    return f"vector {spec.revision} {spec.scale} {precision} {role} {content_hash(item)}"
 
 
 def encode_all(
@@ -24,8 +28,9 @@ def encode_all(
 ) -> Iterator[Array]:
     """Each batch is saved as soon as it is done, so a killed build loses one at most."""
     stream = iter(inputs)
-    prefix = f"vector {encoder.spec.revision} {encoder.spec.scale} {precision} {role}"
-    while batch := [(f"{prefix} {content_hash(item)}", item) for item in islice(stream, batch_size)]:
+    while batch := [
+        (vector_key(encoder.spec, precision, role, item), item) for item in islice(stream, batch_size)
+    ]:
         if missing := {key: item for key, item in batch if work.get(key) is None}:
             vectors = encoder.encode(list(missing.values()), role)
             work.put(zip(missing, (vector.tobytes() for vector in vectors), strict=True))

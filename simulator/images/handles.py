@@ -14,6 +14,7 @@ from ...corpus.errors import NotFound, StillwebError
 from ...corpus.files import cache_folder, write_atomically
 from ...corpus.pictures import as_seen, decode, handle_of, to_ppm
 from ...corpus.readers.streams import read_bytes
+from ...corpus.readers.svg import as_raster
 from ...corpus.store import Pictures
 from .boxes import Box, Units, pixel_box
 
@@ -102,7 +103,7 @@ def _decode(image: Path | bytes) -> tuple[bytes, Image.Image]:
             f"A picture is a handle, URL, Path, bytes or PIL image, not {type(image).__name__}."
         )
     try:
-        original = read_bytes(image) if isinstance(image, Path) else bytes(image)
+        original = as_raster(read_bytes(image) if isinstance(image, Path) else bytes(image))
         return original, decode(original)
     except StillwebError as error:
         raise StillwebError(

@@ -194,7 +194,7 @@ def test_tables_as_people_save_them(tmp_path, saved):
 
 @pytest.mark.parametrize(
     ("saved", "cause"),
-    [("q,a\n1,2", "no header row"), ("question,answer\nWhere, then?,x", "line 2 has more cells")],
+    [("q,a\n1,2", "no header row"), ("question,answer\nWhere, then?,x", "line 2: it has more cells")],
 )
 def test_bad_tables(tmp_path, saved, cause):
     with pytest.raises(StillwebError, match=cause):

@@ -1,0 +1,1 @@
+"""The one online step: save part of the live web as a WARC file."""

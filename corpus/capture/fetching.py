@@ -1,0 +1,139 @@
+"""Fetch one URL politely: at a limited rate, with retries, without cookies, and only if it is public."""
+
+import ipaddress
+import socket
+import time
+import urllib.request
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+from importlib.metadata import version
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx
+
+from ..errors import StillwebError
+from ..readers.responses import decoded_body, is_wanted
+from ..readers.streams import MAX_RECORD_BYTES, TOO_LARGE
+from ..urls import normalise_url, site_of
+
+AGENT = "Stillweb"
+RETRY_DELAYS = (1, 4, 16)
+WORTH_RETRYING = (408, 429, 500, 502, 503, 504)
+_TIMEOUT_SECONDS, _LONGEST_DOWNLOAD_SECONDS, _LONGEST_WAIT_SECONDS = 30, 300, 120
+_KEPT_HEADERS = ("content-type", "content-language", "last-modified", "location")
+
+
+class Refused(StillwebError):
+    """Trying again would change nothing."""
+
+
+@dataclass(frozen=True)
+class Fetched:
+    url: str
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+    @property
+    def content_type(self) -> str:
+        return self.headers.get("content-type", "")
+
+    @property
+    def target(self) -> str | None:
+        is_redirect = 300 <= self.status < 400 and "location" in self.headers
+        return normalise_url(self.headers["location"], self.url) if is_redirect else None
+
+
+def new_client() -> httpx.Client:
+    no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
+    headers = {"User-Agent": f"{AGENT}/{version('stillweb')}", "Accept-Encoding": "gzip"}
+    return httpx.Client(headers=headers, cookies=no_cookies, timeout=_TIMEOUT_SECONDS)
+
+
+def pause_before_retry(delay: float, response: httpx.Response | None) -> None:
+    asked = response.headers.get("retry-after", "") if response is not None else ""
+    time.sleep(min(max(delay, int(asked) if asked.isdecimal() else 0), _LONGEST_WAIT_SECONDS))
+
+
+def _refuse_private(address: str) -> None:
+    ip = ipaddress.ip_address(address.partition("%")[0])
+    if not (getattr(ip, "ipv4_mapped", None) or ip).is_global or ip.is_multicast:
+        raise Refused(f"{address} is a private address; give --allow-private if you mean it")
+
+
+class Fetcher:
+    def __init__(self, rate: float, allow_private: bool, via: str) -> None:
+        """`via` is put before each URL. The user names it, so it may be private."""
+        self._client = new_client()
+        self._interval = 1 / rate
+        self._allow_private = allow_private
+        self._via = via
+        self._last: dict[str, float] = {}
+        self.delays: dict[str, float] = {}
+        """What hosts ask for in their robots.txt, in seconds."""
+
+    def close(self) -> None:
+        self._client.close()
+
+    def fetch(self, url: str) -> Fetched:
+        """Redirects are not followed."""
+        for delay in (*RETRY_DELAYS, None):
+            response = None
+            try:
+                response, body = self._once(url)
+                if response.status_code not in WORTH_RETRYING:
+                    break
+                cause = f"the server answered {response.status_code}"
+            except (httpx.InvalidURL, UnicodeError) as error:
+                raise Refused(f"not a usable URL ({error})") from error
+            except httpx.HTTPError as error:
+                cause = f"cannot be reached ({type(error).__name__})"
+            if delay is None:
+                raise StillwebError(cause)
+            pause_before_retry(delay, response)
+        assert response is not None
+        headers = {name: response.headers[name] for name in _KEPT_HEADERS if name in response.headers}
+        if self._via and "location" in headers:
+            headers["location"] = headers["location"].removeprefix(self._via)
+        return Fetched(url, response.status_code, headers, body)
+
+    def _once(self, url: str) -> tuple[httpx.Response, bytes]:
+        is_own = bool(self._via) and urlsplit(url).netloc == urlsplit(self._via).netloc
+        checks = {} if self._allow_private or self._via else self._checks(url)
+        self._wait(site_of(url))
+        with self._client.stream("GET", url if is_own else self._via + url, extensions=checks) as response:
+            body, started = bytearray(), time.monotonic()
+            is_kept = response.is_success and is_wanted(response.headers.get("content-type", ""))
+            for chunk in response.iter_raw() if is_kept else ():
+                body += chunk
+                if len(body) > MAX_RECORD_BYTES or time.monotonic() - started > _LONGEST_DOWNLOAD_SECONDS:
+                    raise Refused(f"{TOO_LARGE}, or too slow")
+        return response, decoded_body(
+            bytes(body), response.headers.get("content-encoding", "")
+        ) if body else b""
+
+    def _checks(self, url: str) -> dict[str, Any]:
+        """The address is checked again once connected, since a name can change its answer."""
+        host, scheme = site_of(url), urlsplit(url).scheme
+        with suppress(OSError):  # Behind a proxy, names often do not resolve.
+            for *_, address in socket.getaddrinfo(host, None):
+                _refuse_private(str(address[0]))
+        if not urllib.request.getproxies().keys().isdisjoint(
+            (scheme, "all")
+        ) and not urllib.request.proxy_bypass(host):
+            return {}
+
+        def trace(event: str, details: dict[str, Any]) -> None:
+            if event == "connection.connect_tcp.complete":
+                _refuse_private(details["return_value"].get_extra_info("server_addr")[0])
+
+        return {"trace": trace}
+
+    def _wait(self, host: str) -> None:
+        interval = max(self._interval, min(self.delays.get(host, 0), _LONGEST_WAIT_SECONDS))
+        if host in self._last:
+            time.sleep(max(self._last[host] + interval - time.monotonic(), 0))
+        self._last[host] = time.monotonic()
