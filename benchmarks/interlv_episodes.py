@@ -61,12 +61,7 @@ def countries_world_questions(web):
         yield f"Which city is shown in an old photograph of {row['name']}?", row["answer"], None
 
 
-def measure(world):
-    snapshot = "atlas" if world == "atlas" else workspace(world)
-    questions = (atlas_questions if world == "atlas" else countries_world_questions)(Web.open(snapshot))
-    folder = workspace(f"episodes-{world}")
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
+def write_tasks(folder, questions):
     with (folder / "tasks.jsonl").open("w", encoding="utf-8") as tasks:
         for number, (question, answer, picture) in enumerate(questions):
             if isinstance(picture, bytes):
@@ -79,6 +74,16 @@ def measure(world):
                 "image": picture,
             }
             print(json.dumps(row), file=tasks)
+    return folder / "tasks.jsonl"
+
+
+def measure(world):
+    snapshot = "atlas" if world == "atlas" else workspace(world)
+    questions = (atlas_questions if world == "atlas" else countries_world_questions)(Web.open(snapshot))
+    folder = workspace(f"episodes-{world}")
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    write_tasks(folder, questions)
 
     def live(name, **settings):
         return run(snapshot, folder / "tasks.jsonl", folder / name, RunSettings(profile="laptop", **settings))
