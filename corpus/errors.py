@@ -47,7 +47,11 @@ def describe_invalid(error: "ValidationError") -> str:
     findings = []
     for finding in error.errors():
         place = ".".join(str(part + 1 if isinstance(part, int) else part) for part in finding["loc"])
-        cause = "unknown name" if finding["type"] == "extra_forbidden" else finding["msg"]
+        cause = (
+            "unknown name"
+            if finding["type"] in ("extra_forbidden", "unexpected_keyword_argument")
+            else finding["msg"]
+        )
         findings.append(f"{place}: {cause}" if place else cause)
     return "; ".join(findings)
 

@@ -5,6 +5,7 @@ find each hop among the top five, and takes its answer from what the tools gave.
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
@@ -12,6 +13,7 @@ from PIL import Image
 
 from ..agents import Answer, Model, Question, Step, ToolCall, Web
 from ..corpus.errors import NotFound, StillwebError
+from ..kg.terms import PAGE_SUBJECT
 from ..simulator import Hit
 from ..simulator.text.terms import terms_of
 from .evidence import Candidate, Hop, mentions
@@ -101,11 +103,25 @@ class Walk:
             self._look_up(hop, {each.entity for each in wanted})
             return []
 
+        if hop.source.endswith(PAGE_SUBJECT) and (page := self._page_that_links(hop, wanted)):
+            return [page]
+
         def lists_them(hit: Hit) -> bool:
             shown = f"{hit.title} {hit.snippet}"
             return all(mentions(shown, name) for name in (hop.source_label, *(each.label for each in wanted)))
 
         return [self._search(f"{hop.source_label} {hop.relation}", lists_them)]
+
+    def _page_that_links(self, hop: Hop, wanted: Sequence[Hop | Candidate]) -> str | None:
+        """A derived graph's facts are often links, which no snippet shows."""
+        with suppress(Lost):
+            page = self.web.read(
+                self._search(hop.source_label, lambda hit: hit.url + PAGE_SUBJECT == hop.source)
+            )
+            self._note(ToolCall("read", {"url": page.url}, pages=(page.url,)))
+            if {each.entity for each in wanted} <= {link.url + PAGE_SUBJECT for link in page.links}:
+                return page.url
+        return None
 
     def _look_up(self, hop: Hop, wanted: set[str]) -> None:
         graph = self.web.graph

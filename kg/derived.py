@@ -16,7 +16,7 @@ from ..corpus.readers.structured import Statement, listed
 from ..corpus.store import Corpus
 from ..corpus.urls import normalise_url, site_of
 from ..corpus.words import one_line
-from .terms import IMAGE, LABEL, OWN_PAGE, SCHEMA, TYPE, XSD, Triple, iri, literal
+from .terms import IMAGE, LABEL, OWN_PAGE, PAGE_SUBJECT, SCHEMA, TYPE, XSD, Triple, iri, literal
 
 _VOCABULARY = "https://graph.stillweb.test/"
 _SITE_NAME = re.compile(r" [-|–—·] [^-|–—·]+$")
@@ -57,7 +57,7 @@ class _Deriver:
         return {each for each in found if each is not None and each != number and self._is_entity(each)}
 
     def _entity(self, number: int) -> str:
-        return iri(f"{self._pages.urls.text(number)}#it")
+        return iri(f"{self._pages.urls.text(number)}{PAGE_SUBJECT}")
 
     def triples(self, number: int) -> Iterator[Triple]:
         page, entity = self._pages.page(number), self._entity(number)
@@ -102,7 +102,7 @@ class _Deriver:
             yield entity, relation, self._entity(target)
         elif url and text:
             other = (
-                iri(url if url.startswith(_VOCABULARY) else f"{url}#it")
+                iri(url if url.startswith(_VOCABULARY) else f"{url}{PAGE_SUBJECT}")
                 if target is None
                 else _term("thing", text)
             )

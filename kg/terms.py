@@ -25,6 +25,8 @@ def _with_https(*iris: str) -> tuple[str, ...]:
 
 TYPE, LABEL, DESCRIPTION, IMAGE = RDF + "type", RDFS + "label", SCHEMA + "description", SCHEMA + "image"
 OWN_PAGE = FOAF + "isPrimaryTopicOf"
+PAGE_SUBJECT = "#stillweb-subject"
+"""In a derived graph, a page's URL and this name the page's entity."""
 LABELS = _with_https(LABEL, SKOS + "prefLabel", SCHEMA + "name", FOAF + "name")
 ALIASES = _with_https(SKOS + "altLabel", SCHEMA + "alternateName")
 OWN_PAGES = _with_https(OWN_PAGE, SCHEMA + "mainEntityOfPage", SCHEMA + "url", FOAF + "page")

@@ -31,7 +31,7 @@ from .images.indexing import write_caption_index, write_picture_vectors
 from .manifest import FORMAT_VERSION, RESULTS_VERSION, Manifest
 from .probes import Probe, make_probes
 from .publishing import stored_files
-from .recipe import Settings
+from .settings import Settings
 from .text.duplicates import duplicate_groups
 from .text.index import Tokens, write_text_index
 from .text.rankers import passages
@@ -104,7 +104,7 @@ def assemble(
         results_version=RESULTS_VERSION,
         id="",
         counts=counts | {"entities": len(read_array(folder / "graph/entities.u32"))},
-        recipe=settings.model_dump(include=set(Settings.model_fields) - {"batch_size"}),
+        recipe={name: value for name, value in asdict(settings).items() if name != "batch_size"},
         sources=materials.sources,
         skipped=[asdict(each) for each in materials.skipped],
         encoders={modality: asdict(encoder.spec) for modality, encoder in encoders.items()},

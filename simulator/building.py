@@ -59,10 +59,10 @@ def build(
         "entity_pages": entity_pages,
         "derive_graph": derive_graph,
     }
-    recipe = load_recipe(sources, overrides)
+    listed, settings = load_recipe(sources, overrides)
     try:
         with drafting(Path(out).expanduser()) as (draft, scratch), gathering(scratch) as materials:
-            for source in recipe.sources:
+            for source in listed:
                 if is_snapshot_folder(source.path):
                     read_snapshot(source.path, materials)
                 else:
@@ -70,7 +70,7 @@ def build(
             settle_revisits(materials)
             if strict and (damaged := list(filter(is_damage, materials.skipped))):
                 raise StillwebError(f"A strict build takes no unreadable input.{listing(damaged)}")
-            manifest = assemble(draft, materials, recipe)
+            manifest = assemble(draft, materials, settings)
     except (OSError, sqlite3.OperationalError) as error:
         raise StillwebError(f"Cannot write the snapshot {out}: {error}") from error
     counts = manifest.counts

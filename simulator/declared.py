@@ -16,7 +16,7 @@ from ..corpus.readers.streams import read_bytes
 from ..corpus.records import PictureFile
 from ..corpus.urls import DEFAULT_BASE_URL, normalise_url
 from .assembly import Materials, assemble, gathering
-from .recipe import Settings
+from .settings import Settings
 
 PictureLike = bytes | str | Path | Image.Image
 _HTML = re.compile(r"(?i)<(!doctype|html|head|title|body|p|h1|div|article)\b")

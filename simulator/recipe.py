@@ -6,16 +6,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
 from ..corpus.errors import StillwebError, describe_invalid
 from ..corpus.readers.kinds import Kind
 from ..corpus.readers.streams import open_text
 from ..corpus.urls import DEFAULT_BASE_URL, normalise_base_url
-from .encoders.base import Precision
-from .encoders.lazy import SIGLIP2
 from .manifest import Manifest, is_snapshot_folder
 from .packs import is_pack
+from .settings import Settings
 from .snapshot import is_built_in, locate
 
 _INHERITED = ("image_encoder", "text_encoder", "precision", "regions", "passages")
@@ -49,27 +48,17 @@ class Source(BaseModel):
         )
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+class Recipe(BaseModel):
+    model_config = ConfigDict(extra="allow")
+    """The other fields are the `Settings`."""
 
-    image_encoder: str = Field(default=SIGLIP2.name, min_length=1)
-    text_encoder: str = Field(default="none", min_length=1)
-    precision: Precision = "exact"
-    regions: bool = False
-    passages: int = Field(default=1, ge=1)
-    batch_size: int = Field(default=8, ge=1)
-    entity_pages: bool | None = None
-    """None: if the sources have a graph and no page."""
-    derive_graph: bool | None = None
-    """None: if the sources have no graph."""
-
-
-class Recipe(Settings):
     base_url: str = DEFAULT_BASE_URL
     sources: list[Source] = Field(validation_alias=AliasChoices("sources", "source"), min_length=1)
 
 
-def load_recipe(given: PathLike | Sequence[PathLike], overrides: dict[str, Any]) -> Recipe:
+def load_recipe(
+    given: PathLike | Sequence[PathLike], overrides: dict[str, Any]
+) -> tuple[list[Source], Settings]:
     paths = [Path(given)] if isinstance(given, str | os.PathLike) else [Path(path) for path in given]
     where, folder = "the build's settings", Path()
     fields: dict[str, Any] = {"sources": [{"path": path} for path in paths]}
@@ -86,18 +75,16 @@ def load_recipe(given: PathLike | Sequence[PathLike], overrides: dict[str, Any])
                 fields[key] = str(folder / name)
     try:
         recipe = Recipe.model_validate(fields | {k: v for k, v in overrides.items() if v is not None})
+        sources = [_completed(source, folder, recipe.base_url) for source in recipe.sources]
+        sources.sort(key=lambda source: (source.base_url, source.name, source.licence, source.credit))
+        # A snapshot among the sources lends its vectors, so its encoders are the default.
+        earlier = next(
+            (Manifest.read(each.path).recipe for each in sources if is_snapshot_folder(each.path)), {}
+        )
+        inherited = {name: earlier[name] for name in _INHERITED if name in earlier}
+        return sources, TypeAdapter(Settings).validate_python(inherited | (recipe.model_extra or {}))
     except ValidationError as error:
         raise StillwebError(f"In {where}: {describe_invalid(error)}.") from error
-    sources = [_completed(source, folder, recipe.base_url) for source in recipe.sources]
-    sources.sort(key=lambda source: (source.base_url, source.name, source.licence, source.credit))
-    if recipe.entity_pages and recipe.derive_graph:
-        raise StillwebError("Choose entity_pages or derive_graph: each makes one side from the other.")
-    # A snapshot among the sources lends its vectors, so its encoders are the default.
-    earlier = next((Manifest.read(each.path).recipe for each in sources if is_snapshot_folder(each.path)), {})
-    inherited = {
-        name: earlier[name] for name in _INHERITED if name in earlier.keys() - recipe.model_fields_set
-    }
-    return recipe.model_copy(update=inherited | {"sources": sources})
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

@@ -48,7 +48,7 @@ def built_in_folder(name: str) -> Path:
 
 def assemble_world(world: World, draft: Path, scratch: Path, encoder: Encoder) -> Manifest:
     from .assembly import assemble, gathering
-    from .recipe import Settings
+    from .settings import Settings
 
     with gathering(scratch) as materials:
         for number, source in enumerate(world.sources):
