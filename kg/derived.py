@@ -63,10 +63,6 @@ class _Deriver:
         page, entity = self._pages.page(number), self._entity(number)
         is_html = self._pages.records.json(number)["media_type"] == "text/html"
         things, stated = stated_facts(self._pages.original(number), page.url) if is_html else ([], [])
-        thing = next(
-            (each for each in things if not set(map(str, listed(each.get("@type")))) & set(_ABOUT_THE_SITE)),
-            {},
-        )
         # What most of a site's titles end with is the site's name, and what most pages link to is its menu.
         half, ending = self._pages_of_site[page.site] / 2, _SITE_NAME.search(page.title)
         title = (
@@ -74,6 +70,7 @@ class _Deriver:
             if ending and self._endings[page.site, ending[0]] > max(half, 1)
             else page.title
         )
+        thing = next((each for each in things if _is_the_subject(each, title)), {})
         yield entity, iri(LABEL), literal(_text(thing.get("name")) or title)
         yield entity, iri(OWN_PAGE), iri(page.url)
         kinds = [_text(each).rpartition("/")[2] for each in listed(thing.get("@type")) if _text(each)]
@@ -130,6 +127,13 @@ class _Deriver:
 
 def _text(value: object) -> str:
     return one_line(encodable(str(value))) if isinstance(value, str | int | float) else ""
+
+
+def _is_the_subject(thing: dict[str, Any], title: str) -> bool:
+    """Most pages also describe their site and its publisher."""
+    kinds = list(map(_text, listed(thing.get("@type"))))
+    is_publisher = any(kind.endswith("Organization") for kind in kinds) and _text(thing.get("name")) != title
+    return not is_publisher and set(kinds).isdisjoint(_ABOUT_THE_SITE)
 
 
 def _json_statements(thing: dict[str, Any], base: str) -> Iterator[Statement]:

@@ -76,7 +76,7 @@ def _resource(name: str, base_url: str) -> str:
     return iri(
         WIKIDATA + name
         if re.fullmatch("Q[0-9]+", name)
-        else base_url + quote(name.replace(" ", "_").lstrip("/"))
+        else base_url + quote(name.replace(" ", "_").lstrip("/"), safe="")
     )
 
 

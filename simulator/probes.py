@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, features
+from PIL import Image, WebPImagePlugin, features  # noqa: F401 - or Pillow loads every plugin to find it
 
 from ..corpus.cache import WorkCache
 from ..corpus.canonical import digest

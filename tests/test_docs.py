@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from helpers import TESTS, chat_server, write
+from helpers import TESTS, BoxSegmenter, chat_server, write
 from stillweb.evaluation import RunSettings, run
 from stillweb.simulator import build
 
@@ -41,6 +41,15 @@ def test_the_agent_and_task_examples(atlas, tmp_path, monkeypatch):
             "atlas", write(tmp_path / "tasks.jsonl", block("docs/tasks.md", "json")), "run", settings
         )
     assert (result.failed, result.metrics) == ({}, {"accuracy": 1.0})
+
+
+@pytest.mark.models
+def test_the_two_phases_example(atlas, monkeypatch):
+    """With a scripted segmenter: the real one has tests of its own."""
+    monkeypatch.setattr("stillweb.agents.models.profiles.load_segmenter", lambda *choice: BoxSegmenter())
+    names = {}
+    exec(block("docs/pixel-searcher.md", "python"), names)
+    assert names["hypothesis"].name == "Peru" and names["answer"].mask.size == (360, 260)
 
 
 def test_links_between_pages_lead_somewhere():

@@ -11,7 +11,7 @@ from ..words import clean_text, one_line, shorten
 from .dates import parse_moment
 from .html import primary_language
 
-_FRONT_MATTER = re.compile(r"---\n((?:[\w-]+:.*\n|[ -].*\n|\n){1,200}?)---(?:\n|$)")
+_FRONT_MATTER = re.compile(r"--- *\n((?:[\w-]+:.*\n|[ -].*\n|\n){1,200}?)--- *(?:\n|$)")
 
 
 def _words(tokens: list[Any]) -> str:

@@ -76,6 +76,22 @@ def test_a_plain_site_gets_a_graph_that_yields_tasks(tmp_path):
     assert not web_of(tmp_path, files=files, derive_graph=False).graph.find("Tern")
 
 
+def test_a_manuals_order_of_pages_yields_tasks_that_the_oracle_follows_by_links(tmp_path):
+    files, titles = {}, ("Mooring", "Rigging", "Steering", "Weather")
+    for number, (title, colour) in enumerate(zip(titles, BOATS.values(), strict=True)):
+        files[f"{number}.png"] = encoded(pennant(colour, (120, 80)))
+        links = f"<a href='{number - 1}.html'>Back</a><a rel=next href='{number + 1}.html'>Next</a>"
+        files[f"{number}.html"] = (
+            f"<title>{title}</title><nav>{links}</nav><p>Part {number}<img src='{number}.png'>"
+        )
+    web_of(tmp_path, files=files)
+    generate_tasks(tmp_path / "snapshot", "ground", 3, tmp_path / "tasks.jsonl")
+    result = run(
+        tmp_path / "snapshot", tmp_path / "tasks.jsonl", tmp_path / "run", RunSettings(agent="oracle")
+    )
+    assert (result.episodes, result.metrics["recall_iou50"]) == (3, 1.0)
+
+
 def test_the_documented_recipe_joins_interlvs_records_to_pictures_and_triples(data, tmp_path, caplog):
     recipe = next(
         each
