@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -87,6 +87,8 @@ def _open(request: pytest.FixtureRequest, options: dict[str, Any]) -> "Web":
         declare(folder / "world", request.path.parent, **world)
         return Web.open(folder / "world", uploads=folder / "uploads", **{"image_ranker": "basic"} | opening)
     name = options.get("snapshot") or config.getini("stillweb_snapshot")
+    if not name and "make_web" in request.fixturenames:
+        return _open(request, {"pages": {"/": "This test has not declared its world yet."}})
     if not name:
         message = (
             "Name a snapshot with @pytest.mark.stillweb(...), or as stillweb_snapshot in pytest's settings."
@@ -156,6 +158,20 @@ def web_calls(request: pytest.FixtureRequest, _stillweb_interception: None) -> "
     """The requests that the test has made so far. Asking for them turns interception on."""
     session = request.node.stash.get(_INTERCEPTION, None)
     return session.calls if session else []
+
+
+@pytest.fixture
+def make_web(request: pytest.FixtureRequest, _stillweb_interception: None) -> "Callable[..., Web]":
+    """Declare a world in the test's body. From then on it answers the test's requests."""
+
+    def make(pages: Any = None, images: Any = None, facts: str = "") -> "Web":
+        with _plain_errors():
+            made = _open(request, {"pages": pages, "images": images, "facts": facts})
+        if session := request.node.stash.get(_INTERCEPTION, None):
+            session._answer_from(made)
+        return made
+
+    return make
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -84,7 +84,9 @@ class Site:
             response = service.answer(visit)
         except StillwebError as error:
             response = service.refuse(visit, as_refusal(error))
-        uses = visit.uses or [Use("", "", response.status < 400)]
+        uses = [use._replace(query=without_keys(use.query)) for use in visit.uses] or [
+            Use("", "", response.status < 400)
+        ]
         return response, [
             Call(service.name, *use, request.method, without_keys(request.url), response.status)
             for use in uses

@@ -97,6 +97,8 @@ def unpacked(pack: Path) -> Path:
             TypeError,
             RuntimeError,
             ValueError,
+            FileExistsError,
+            NotADirectoryError,
         ) as error:
             cause = str(error).replace(str(draft), "it").rstrip(".")
             raise StillwebError(f"Cannot open {pack} as a pack: {cause}.") from error

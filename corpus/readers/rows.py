@@ -4,6 +4,7 @@ import csv
 import json
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
@@ -121,6 +122,14 @@ def json_values(path: Path, place: str, *, keyed: bool = False) -> Iterator[Any]
             raise StillwebError(f"not valid JSON, or truncated ({str(error).splitlines()[0]})") from error
 
 
+def _small_array(path: Path) -> list[Any] | None:
+    """Python writes NaN into JSON, which only its own parser reads back."""
+    with suppress(StillwebError, ValueError, RecursionError), open_text(path) as file:
+        text = file.read(MAX_RECORD_BYTES + 1)
+        return list(json.loads(text)) if len(text) <= MAX_RECORD_BYTES else None
+    return None
+
+
 def json_rows(path: Path) -> Iterator[Placed]:
     """An array, one under a usual key, Wikidata's `entities`, or one object after another."""
     start = as_text(start_of(path)).lstrip()
@@ -138,7 +147,8 @@ def json_rows(path: Path) -> Iterator[Placed]:
         if wrapped and is_wrapped
         else ""
     )
-    for number, value in enumerate(json_values(path, place, keyed=keyed), 1):
+    values = (_small_array(path) if place == "item" else None) or json_values(path, place, keyed=keyed)
+    for number, value in enumerate(values, 1):
         yield (
             f"item {number}",
             as_row(value) if isinstance(value, dict) else StillwebError("not a JSON object"),

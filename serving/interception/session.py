@@ -56,6 +56,9 @@ class Interception:
         self._on_call = on_call
         self._lock = threading.Lock()
 
+    def _answer_from(self, web: Web) -> None:
+        self._site = Site(web)
+
     def _answer(self, request: Request) -> Response | Stream:
         address = urlsplit(request.origin)
         host, port = address.hostname or "", address.port or (443 if address.scheme == "https" else 80)

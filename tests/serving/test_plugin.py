@@ -34,6 +34,12 @@ def test_a_declared_world(web, web_calls, query):
     assert [(call.tool, call.found) for call in web_calls] == [("images", True), ("read", True)]
     assert web.search("reef")[0].title == "Orsa" and web.graph.facts("Velm")[0].object == "1871"
 
+def test_a_world_declared_in_the_body(make_web, web_calls):
+    for year in ("1871", "1960"):
+        assert make_web({"https://a.test/": f"Built in {year}."}).search(year)
+        assert year in requests.get("https://a.test/").text
+    assert len(web_calls) == 2
+
 @pytest.mark.stillweb(pages={"a": "a"})
 def test_swallows_an_unknown_host():
     requests.get("https://stray.test/x")
@@ -50,9 +56,8 @@ TAPED = """
 import os, pytest, requests
 from helpers import chat_server
 
-@pytest.mark.stillweb(pages={"a": "a"})
 @pytest.mark.parametrize("text", ["a/b"])
-def test_model(text):
+def test_model(text, make_web):
     with chat_server(lambda *request: os.environ["REPLY"]) as url:
         assert "first" in requests.post(url, json={"messages": [{"content": [{"text": text}]}]}).text
 """
@@ -70,7 +75,7 @@ def test_a_suite_with_and_without_xdist(harbour_folder, tmp_path, workers):
     write(tmp_path / "pytest.ini", "[pytest]\nstillweb_snapshot = world")
     pennant("red").save(write(tmp_path / "tests/test_it.py", SUITE).with_name("tower.png"))
     output = run_pytest(tmp_path / "tests", "-n", workers)
-    assert "2 failed, 4 passed, 1 error" in output, output
+    assert "2 failed, 5 passed, 1 error" in output, output
     assert all(
         each in output for each in ("https://stray.test/x", "--tape-record", "There is no snapshot nowhere")
     )
