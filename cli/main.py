@@ -25,7 +25,11 @@ def make_parser() -> argparse.ArgumentParser:
 
 def _parse(arguments: list[str]) -> argparse.Namespace:
     """argparse would drop a second -- from the command that `exec` runs."""
-    end = arguments.index("--") if arguments[:1] == ["exec"] and "--" in arguments else len(arguments)
+    if arguments[:1] != ["exec"]:
+        return make_parser().parse_args(arguments)
+    if "--" not in arguments:
+        return make_parser().parse_known_args(arguments, argparse.Namespace(command=[]))[0]
+    end = arguments.index("--")
     return make_parser().parse_args(arguments[:end], argparse.Namespace(command=arguments[end + 1 :]))
 
 

@@ -8,6 +8,8 @@ from .kinds import kind_by_signature, kind_by_start
 
 LONGEST_SIDE = 2048
 _EMBEDDED = re.compile(r"\s*(#|data:image/(png|jpe?g|gif|webp)[;,])")
+_SLOW_FILTERS = ("{*}feMorphology", "{*}feConvolveMatrix", "{*}feTurbulence")
+"""One of these can take hours."""
 _PIXELS_A_UNIT = {"": 1, "px": 1, "pt": 96 / 72, "pc": 16, "mm": 96 / 25.4, "cm": 96 / 2.54, "in": 96}
 
 
@@ -20,6 +22,7 @@ def as_raster(original: bytes) -> bytes:
 
     try:
         root: Any = etree.fromstring(original.lstrip(), etree.XMLParser(resolve_entities="internal"))  # type: ignore[arg-type]
+        etree.strip_elements(root, *_SLOW_FILTERS, with_tail=False)
         for element in root.iter(etree.Element):
             for name in [
                 name

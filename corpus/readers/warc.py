@@ -47,6 +47,8 @@ def read_warc(path: Path, name: str, allowance: Allowance) -> Iterator[Archived]
             is_cut = getattr(record.raw_stream, "limit", 0) and record.rec_type != "warcinfo"
             yield from [Skipped(name, f"record {number} is damaged or truncated")] if is_cut else items
             end = records.offset
+    if number == 1:
+        raise StillwebError("it holds no record")
     if by_member and end < path.stat().st_size:
         raise StillwebError(f"it is damaged or truncated after record {number - 1}")
 

@@ -37,6 +37,7 @@ def variables(
     bundle = folder / "authorities.pem"
     passes_some = bool(settings["allowed"])
     bundle.write_bytes(settings["authority"].encode() + (_real_authorities(outer) if passes_some else b""))
+    (folder / "wgetrc").write_text(f"ca_certificate = {bundle}\n", "utf-8")
     proxy = f"http://127.0.0.1:{settings['port']}"
     # What is left out here comes to the gateway, which passes it on: by a company's proxy, if there is one.
     has_proxy, taped = bool(outer_setting(outer, "https_proxy")), settings["taped"]
@@ -59,6 +60,7 @@ def variables(
         | dict.fromkeys(_BUNDLES, str(bundle))
         | dict.fromkeys(_VENDOR_KEYS, _DUMMY_KEY)
         | {name: outer.get(name) or _DUMMY_KEY for name in _MODEL_KEYS if replaying}
+        | {"SYSTEM_WGETRC": str(folder / "wgetrc")}
         | {"NODE_USE_ENV_PROXY": "1", "SEARX_HOST": f"http://{OWN_HOST}/searxng"}
         | {"PYTHONPATH": os.pathsep.join(filter(None, [startup, outer.get("PYTHONPATH")]))}
         | {sitecustomize.VARIABLE: json.dumps(settings)}
