@@ -33,6 +33,12 @@ def add_image_ranker(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--image-ranker", default="model", help="model (default), or basic, which needs none")
 
 
+def add_conditions(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--conditions", metavar="FILE", help="change the web on purpose, as this TOML file says"
+    )
+
+
 def show(options: argparse.Namespace, value: Any, lines: Iterable[str]) -> int:
     if options.json:
         print(json.dumps(value, default=asdict, ensure_ascii=False, indent=1))

@@ -7,7 +7,16 @@ from dataclasses import fields
 from typing import TYPE_CHECKING
 
 from ..corpus.errors import StillwebError
-from .common import FAILED_CHECK, Commands, add_command, add_image_ranker, add_ranker, counted, show
+from .common import (
+    FAILED_CHECK,
+    Commands,
+    add_command,
+    add_conditions,
+    add_image_ranker,
+    add_ranker,
+    counted,
+    show,
+)
 from .results import add_judge_options, score_table
 from .steps import StepPrinter
 
@@ -24,6 +33,7 @@ def add_commands(commands: Commands) -> None:
     add_agent_options(parser)
     add_ranker(parser)
     add_image_ranker(parser)
+    add_conditions(parser)
     parser.add_argument("--workers", type=int, default=1, metavar="N", help="episodes at once")
     parser.add_argument(
         "--threads", type=int, metavar="N", help="torch threads (default: the cores, up to 8)"

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from ..corpus.errors import require
-from .common import Commands, add_command, add_image_ranker, add_ranker, show
+from .common import Commands, add_command, add_conditions, add_image_ranker, add_ranker, show
 
 if TYPE_CHECKING:
     from ..simulator import Web
@@ -37,6 +37,7 @@ def _add_address(parser: argparse.ArgumentParser, default_port: int | None = 800
 def add_web_options(parser: argparse.ArgumentParser) -> None:
     add_ranker(parser)
     add_image_ranker(parser)
+    add_conditions(parser)
     parser.add_argument(
         "--uploads", metavar="DIR", help="keep uploaded pictures here (default: until the end)"
     )
@@ -52,8 +53,9 @@ def opened_web(options: argparse.Namespace) -> Iterator["Web"]:
             ranker=options.ranker,
             image_ranker=options.image_ranker,
             uploads=options.uploads or uploads,
+            conditions=options.conditions,
         )
-        web.search("a", 1)  # A ranker that cannot work is one error now, and not one for each request.
+        web._try_rankers(pictures=False)
         yield web
 
 

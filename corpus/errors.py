@@ -17,6 +17,14 @@ class NotFound(StillwebError):
     """The snapshot has no such page, picture or entity."""
 
 
+class ToolFault(StillwebError):
+    """A condition makes a tool fail on purpose."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
 class Unavailable(StillwebError):
     """A model, index or service cannot be used. It is never a tool's result: it fails the episode."""
 

@@ -102,6 +102,14 @@ class Pages(Records):
     def original(self, number: int) -> bytes:
         return zlib.decompress(self._originals[number])
 
+    def as_served(self, number: int) -> tuple[str, bytes]:
+        """Its media type and its bytes."""
+        return self.records.json(number)["media_type"], self.original(number)
+
+    def teaser(self, number: int) -> str | None:
+        """Under conditions, all that shows of a page behind a paywall."""
+        return None
+
     def placed_pictures(self, number: int) -> list[list[str]]:
         """Each as its handle, URL, visible caption and alternative text."""
         return list(self._images.json(number))

@@ -34,7 +34,7 @@ class LiveWeb(Web):
         self._capture = capture
         self._results: dict[str | None, Result] = {}
 
-    def _try_rankers(self) -> None:
+    def _try_rankers(self, *, pictures: bool = True) -> None:
         """That would be paid for."""
 
     def _ask(self, tool: Tool, query: str | bytes, k: int, offset: int) -> list[tuple[int, Result]]:

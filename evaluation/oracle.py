@@ -12,7 +12,7 @@ from decimal import Decimal
 from PIL import Image
 
 from ..agents import Answer, Model, Question, Step, ToolCall, Web
-from ..corpus.errors import NotFound, StillwebError
+from ..corpus.errors import NotFound, StillwebError, ToolFault
 from ..kg.terms import PAGE_SUBJECT
 from ..simulator import Hit
 from ..simulator.text.terms import terms_of
@@ -180,6 +180,17 @@ class Walk:
         self.record(Step("", (call,)))
 
 
+def is_solvable(task: Task, web: Web) -> bool | None:
+    """Does the oracle reach the answer? None if the task's evidence gives it no way to try."""
+    if not task.evidence or any(hop.step == "find" for hop in task.evidence):
+        return None
+    text = " ".join((task.question, *task.asked().options))
+    try:
+        return Walk(web, text, task.kind).through(task.evidence)[0] == task.answer
+    except (Lost, NotFound, ToolFault):
+        return False
+
+
 class Oracle:
     """The one agent that is given the tasks' evidence."""
 
@@ -196,7 +207,7 @@ class Oracle:
         walk = Walk(web, text, question.kind, model.record, gold if self._withhold else frozenset())
         try:
             answer = Answer(walk.through(hops)[0], "answered" if hops else "no evidence")
-        except (Lost, NotFound) as lost:
+        except (Lost, NotFound, ToolFault) as lost:
             model.record(Step(str(lost)))
             return Answer("", "lost")
         if task.scene is None or not hops:

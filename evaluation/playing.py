@@ -10,8 +10,9 @@ from ..agents.models.base import Backend, Request, Segmenter
 from ..agents.registry import ChosenAgent, choose_agent
 from ..agents.tape import Tape, TapedEncoder, TapeMiss
 from ..corpus.errors import StillwebError
+from ..simulator.conditions.web import ConditionedWeb
 from .episodes import Episode, episodes_digest, play
-from .oracle import Oracle
+from .oracle import Oracle, is_solvable
 from .scoring import Scores
 from .tasks import Task
 
@@ -91,4 +92,12 @@ class Player:
 
     def play(self, task: Task) -> Episode:
         on_step = partial(self.on_step, task.asked()) if self.on_step else None
-        return play(task, self._agent, self._web, self._new_model([self._seed, task.id], on_step=on_step))
+        model, web = self._new_model([self._seed, task.id], on_step=on_step), self._web
+        if not isinstance(web, ConditionedWeb):
+            return play(task, self._agent, web, model)
+        hop = web.conditions.hide.hop
+        hops = task.evidence[hop - (hop > 0) :][:1] if hop and abs(hop) <= len(task.evidence) else ()
+        web = web.afresh(name for each in hops for name in (*each.pages, *each.images))
+        return play(task, self._agent, web, model) | {
+            "solvable": is_solvable(task, web.afresh(with_faults=False))
+        }

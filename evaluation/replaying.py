@@ -30,6 +30,7 @@ def replay(run: PathLike, snapshot: PathLike | None = None, *, on_step: OnStep |
         ranker=header["ranker"],
         image_ranker=header["image_ranker"],
         uploads=folder.pictures,
+        conditions=header.get("conditions"),
     )
     tape = Tape(folder.tape, replaying=True)
     segmenter = Absent(header["segmenter"]) if header.get("segmenter") else None

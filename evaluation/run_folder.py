@@ -90,6 +90,8 @@ class RunFolder:
                 for name in (*_PLAN, *(name for name in _PLAN_FOR_SCENES if before.get(name)))
                 if before[name] != header[name]
             ]
+            if before.get("conditions") != header["conditions"]:
+                changed.append(f"its conditions were {before.get('conditions')}")
             if self._tasks.exists() and not {to_json(t.row()) for t in self.tasks()} <= {
                 to_json(t.row()) for t in tasks
             }:

@@ -19,6 +19,8 @@ from ..corpus.errors import NotFound, StillwebError
 from ..corpus.progress import progress
 from ..kg.terms import WIKIDATA
 from ..simulator.assembly import installed_versions
+from ..simulator.conditions.settings import load_conditions
+from ..simulator.conditions.web import ConditionedWeb
 from ..simulator.probes import probe_picture
 from .episodes import Episode
 from .playing import Absent, OnStep, Player, RunResult, agent_for
@@ -59,6 +61,7 @@ def run_on(
 ) -> RunResult:
     """`open_web` takes the folder for uploads. With no `snapshot`, the web is live."""
     folder = RunFolder(out)
+    conditions = None if settings.conditions is None else load_conditions(settings.conditions)
     listed = read_tasks(task_file)[: settings.limit]
     profile = "none" if settings.agent == "oracle" else choose_profile(settings.profile, settings.model)
     chosen = agent_for(settings.agent, settings.agent_settings, profile, listed)
@@ -69,9 +72,10 @@ def run_on(
         # Nothing is written to the run's folder until everything that it needs has been tried.
         trial_web = open_web(Path(incoming))
         listed = [with_handles(task, task_file.parent, trial_web) for task in listed]
-        web = open_web(folder.pictures)
+        plain = open_web(folder.pictures)
+        web = plain if conditions is None else ConditionedWeb(plain, conditions)
         if snapshot is not None:
-            _warn_of_gaps(listed, web)
+            _warn_of_gaps(listed, plain)
         backend, judge = _load_models(settings, profile, web)
         segmenter, boxes = _for_scenes(settings, profile, chosen, backend, listed)
         header = {
@@ -90,18 +94,19 @@ def run_on(
             "temperature": float(settings.temperature),
             "ranker": settings.ranker,
             "image_ranker": settings.image_ranker,
+            "conditions": None if conditions is None else conditions.stated(),
             "libraries": installed_versions(_LIBRARIES),
         }
         folder.begin(header, listed)
         for picture in Path(incoming).iterdir():
-            web.upload(picture)
+            plain.upload(picture)
         tape = Tape(folder.tape, reuse=reused.tape if reused else None)
         player = Player(chosen.agent, web, backend, tape, header, on_step, segmenter)
         episodes = _play_the_rest(player, listed, folder, settings.workers)
         scores = score_episodes(listed, {each["task"]: each for each in episodes}, judge, tape, chosen.name)
         result = RunResult.of(episodes, scores)
-        store_scenes(web, listed, folder.pictures)
-        store_previews(web, listed, episodes, folder.previews)
+        store_scenes(plain, listed, folder.pictures)
+        store_previews(plain, listed, episodes, folder.previews)
         tape.tidy()
         folder.finish(
             episodes, {"digest": result.digest, "metrics": result.metrics, "scores": asdict(scores)}

@@ -9,7 +9,7 @@ from ..agents import Model
 from ..agents.models.base import Backend
 from ..agents.tape import Tape
 from ..corpus.progress import progress
-from .diagnosis import CAUSES, Diagnosis, calls_of, diagnose, in_top_five
+from .diagnosis import CAUSES, IMPOSSIBLE, Diagnosis, calls_of, diagnose, in_top_five
 from .episodes import Episode
 from .matching import judged_right, matches
 from .overlap import ENOUGH_IOU, overlap, why_missed
@@ -126,6 +126,8 @@ def _mark(task: Task, episode: Episode, judge: Backend | None, tape: Tape | None
     else:
         correct = _is_right(task, episode, judge, tape)
         diagnosis = None if correct else diagnose(task, episode)
+    if diagnosis and episode.get("solvable") is False:
+        diagnosis = Diagnosis(IMPOSSIBLE)
     return Mark(
         task=task.id,
         kind=task.kind,
@@ -152,7 +154,9 @@ def score_episodes(
     scored = (task for task in progress(tasks, "Scoring") if task.has_gold)
     marks = [_mark(task, episodes.get(task.id, {}), judge, tape) for task in scored]
     missing, unanswered = sum(task.id not in episodes for task in tasks), len(tasks) - len(marks)
+    lost = sum(episodes.get(task.id, {}).get("solvable") is False for task in tasks)
     notes = {
+        f"Tasks that the oracle cannot solve under these conditions: {lost}.": lost,
         "The oracle is given the gold evidence: its score is an upper bound.": agent == "oracle",
         "Without a judge this is not InterLV-Search's own metric.": not judge
         and any(t.source == "interlv" for t in tasks),

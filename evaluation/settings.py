@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from ..corpus.errors import StillwebError, check_count
 
@@ -29,6 +30,7 @@ class RunSettings:
     temperature: float = 0.0
     ranker: str = "bm25"
     image_ranker: str = "model"
+    conditions: PathLike | Mapping[str, Any] | None = None
     limit: int | None = None
     workers: int = 1
     threads: int | None = None

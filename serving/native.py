@@ -64,7 +64,7 @@ def native_api(site: Site, lanes: Lanes) -> fastapi.FastAPI:
         version=version("stillweb"),
         docs_url=None,  # Its page would load scripts from outside.
         redoc_url=None,
-        responses={status: {"model": Error} for status in (400, 404, 413, 422, 503)},
+        responses={status: {"model": Error} for status in (400, 403, 404, 413, 422, 429, 503, 504)},
         exception_handlers=dict.fromkeys((StillwebError, HTTPException, RequestValidationError), _error),
     )
 

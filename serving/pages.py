@@ -27,12 +27,18 @@ def markdown_html(text: str, link_to: Callable[[str], str] = str) -> str:
     return str(parser.renderer.render(tokens, parser.options, {}))
 
 
+def _stored(visit: Visit, page: Page) -> tuple[str, bytes]:
+    """A planted page has no stored bytes."""
+    pages = visit.web._snapshot.corpus.pages
+    record = pages.find(page.url)
+    return ("", b"") if record is None else pages.as_served(record)
+
+
 def page_html(visit: Visit, page: Page) -> str:
     """The stored markup, or for a page that never had any, a plain rendering that states its source."""
-    pages = visit.web._snapshot.corpus.pages
-    record = pages.find(page.url) or 0
-    if pages.records.json(record)["media_type"] == "text/html":
-        return decode_html(pages.original(record))
+    media_type, original = _stored(visit, page)
+    if media_type == "text/html":
+        return decode_html(original)
     figures = (
         f'<figure><img src="{escape(visit.picture_url(each.image))}" data-src="{escape(each.url)}" '
         f'alt="{escape(each.alt)}">'
@@ -55,8 +61,7 @@ def _frozen(visit: Visit, url: str) -> Response:
     if visit.request.method not in ("GET", "HEAD"):
         raise Refusal("A frozen page can only be read.", 405)
     if page := visit.read(url):
-        pages = visit.web._snapshot.corpus.pages
-        record, trail = pages.follow(url)
+        trail = visit.web._snapshot.corpus.pages.follow(url)[1]
         if trail:  # Or the page's relative links would start from the wrong place.
             location = (
                 page.url
@@ -64,8 +69,9 @@ def _frozen(visit: Visit, url: str) -> Response:
                 else f"{visit.base}/{page.url}"
             )
             return Response(302, b"", "text/plain", {"location": location})
-        if pages.records.json(record or 0)["media_type"] == "application/pdf":
-            return Response(200, pages.original(record or 0), "application/pdf")
+        media_type, original = _stored(visit, page)
+        if media_type == "application/pdf":
+            return Response(200, original, media_type)
         # Under interception every address is the snapshot's. Anywhere else, only this server's is.
         pictures = "*" if visit.is_intercepted else "'self'"
         policy = f"{_INERT}; img-src {pictures} data:"

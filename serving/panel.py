@@ -4,7 +4,7 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 
-from ..corpus.errors import NotFound
+from ..corpus.errors import NotFound, ToolFault
 from ..corpus.words import one_line, shorten
 from ..simulator import Web
 
@@ -26,14 +26,14 @@ class Panel:
 def panel_for(web: Web, name: str) -> Panel | None:
     try:
         entity = web.graph.entity(name)
-    except NotFound:
+    except (NotFound, ToolFault):
         return None
     values: defaultdict[str, list[str]] = defaultdict(list)
     for fact in web.graph.facts(entity):
         if fact.object_kind in ("entity", "literal"):
             values[fact.predicate_label].append(shorten(one_line(fact.object_label), 100))
     page_url = description = ""
-    with suppress(NotFound, IndexError):
+    with suppress(NotFound, ToolFault, IndexError):
         page = web.read(entity.pages[0])
         paragraphs = (each for each in page.text.split("\n\n") if not each.startswith("#"))
         page_url, description = page.url, shorten(one_line(next(paragraphs, "")), _DESCRIPTION_LENGTH)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from .interception import Interception
 
 _WORLD = ("pages", "images", "facts")
-_OPENING = ("id", "ranker", "image_ranker")
+_OPENING = ("id", "ranker", "image_ranker", "conditions")
 _NETWORK = ("allow", "tape", "intercept")
 _INTERCEPTION: "pytest.StashKey[Interception]" = pytest.StashKey()
 _OPENED: "pytest.StashKey[dict[str, Web]]" = pytest.StashKey()
@@ -79,6 +79,8 @@ def _open(request: pytest.FixtureRequest, options: dict[str, Any]) -> "Web":
     from ..simulator import Web
 
     config, opening = request.config, {name: options[name] for name in _OPENING if name in options}
+    if isinstance(opening.get("conditions"), str | Path):
+        opening["conditions"] = request.path.parent / opening["conditions"]
     folders = request.getfixturevalue("tmp_path_factory")
     if world := {name: options[name] for name in _WORLD if name in options}:
         from ..simulator.declared import declare
@@ -99,7 +101,7 @@ def _open(request: pytest.FixtureRequest, options: dict[str, Any]) -> "Web":
     snapshot = next((place for place in places if place.exists()), name)
     opening = {"image_ranker": config.getini("stillweb_image_ranker") or "model"} | opening
     opened, key = config.stash.setdefault(_OPENED, {}), repr((snapshot, opening))
-    if key not in opened:
+    if key not in opened or "conditions" in opening:  # Faults count retries, which no other test may share.
         opened[key] = Web.open(snapshot, uploads=folders.mktemp("stillweb"), **opening)
     return opened[key]
 
@@ -166,7 +168,7 @@ def make_web(request: pytest.FixtureRequest, _stillweb_interception: None) -> "C
 
     def make(pages: Any = None, images: Any = None, facts: str = "") -> "Web":
         with _plain_errors():
-            made = _open(request, {"pages": pages, "images": images, "facts": facts})
+            made = _open(request, _options(request.node) | {"pages": pages, "images": images, "facts": facts})
         if session := request.node.stash.get(_INTERCEPTION, None):
             session._answer_from(made)
         return made

@@ -6,7 +6,7 @@ from datetime import date
 from functools import cache, partial
 from urllib.parse import unquote
 
-from ..corpus.errors import NotFound, StillwebError, Unavailable
+from ..corpus.errors import NotFound, StillwebError, ToolFault, Unavailable
 from ..corpus.urls import site_of
 from ..simulator import Web
 from ..simulator.images.handles import HANDLE_SITE
@@ -36,8 +36,8 @@ def without_keys(url: str) -> str:
 
 
 def as_refusal(error: StillwebError) -> Refusal:
-    if isinstance(error, Refusal):
-        return error
+    if isinstance(error, Refusal | ToolFault):
+        return Refusal(str(error), error.status)
     return Refusal(
         str(error), 404 if isinstance(error, NotFound) else 503 if isinstance(error, Unavailable) else 400
     )

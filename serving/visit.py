@@ -83,7 +83,11 @@ class Visit:
 
         found = self.web._search(words, k, offset, keep=None if only == _NO_FILTER else keep)
         self.uses.append(Use("search", query, bool(found)))
-        return [Result(hit, day_of(pages.records.json(record) | {"captured": None})) for record, hit in found]
+        dates = (
+            None if record is None else day_of(pages.records.json(record) | {"captured": None})
+            for record, _ in found
+        )
+        return [Result(hit, day) for (_, hit), day in zip(found, dates, strict=True)]
 
     def search_images(self, query: str, k: int, offset: int = 0) -> list[Picture]:
         return self._pictures("images", query, self.web.search_images(query, k, offset=offset))

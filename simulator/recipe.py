@@ -1,7 +1,6 @@
 """What to build a snapshot from, given directly or in a TOML file."""
 
 import os
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -10,7 +9,7 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 from ..corpus.errors import StillwebError, describe_invalid
 from ..corpus.readers.kinds import Kind
-from ..corpus.readers.streams import open_text
+from ..corpus.readers.streams import read_toml
 from ..corpus.urls import DEFAULT_BASE_URL, normalise_base_url
 from .manifest import Manifest, is_snapshot_folder
 from .packs import is_pack
@@ -65,7 +64,7 @@ def load_recipe(
     if any(path.suffix.lower() == ".toml" for path in paths):
         if len(paths) > 1:
             raise StillwebError("Give one recipe or a list of sources, not both. A recipe lists its sources.")
-        where, folder, fields = str(paths[0]), paths[0].parent, _read_toml(paths[0])
+        where, folder, fields = str(paths[0]), paths[0].parent, read_toml(paths[0], "recipe")
         for key in ("image_encoder", "text_encoder"):
             if (
                 isinstance(name := fields.get(key), str)
@@ -85,14 +84,6 @@ def load_recipe(
         return sources, TypeAdapter(Settings).validate_python(inherited | (recipe.model_extra or {}))
     except ValidationError as error:
         raise StillwebError(f"In {where}: {describe_invalid(error)}.") from error
-
-
-def _read_toml(path: Path) -> dict[str, Any]:
-    try:
-        with open_text(path) as text:
-            return tomllib.loads(text.read())
-    except (StillwebError, tomllib.TOMLDecodeError) as error:
-        raise StillwebError(f"Cannot read the recipe {path}: {error}") from error
 
 
 def _completed(source: Source, folder: Path, base_url: str) -> Source:

@@ -2,8 +2,9 @@
 
 import copy
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
 
@@ -51,11 +52,13 @@ class Web:
         ranker: str = "bm25",
         image_ranker: str = "model",
         uploads: str | os.PathLike[str] | None = None,
+        conditions: str | os.PathLike[str] | Mapping[str, Any] | None = None,
     ) -> "Web":
         """Open a snapshot folder, a pack, or a built-in world such as "atlas".
 
         `id` refuses any other snapshot. `ranker` is the default of `search`. `image_ranker` is "model"
         (the snapshot's image encoder) or "basic". `uploads` is a folder for pictures from outside.
+        `conditions` change the web on purpose: a TOML file, or its content as a dictionary.
         """
         if ranker not in RANKERS:
             raise unknown("ranker", ranker, RANKERS)
@@ -65,7 +68,13 @@ class Web:
         if id is not None and id != opened.manifest.id:
             raise StillwebError(f"The snapshot {snapshot} has the id {opened.manifest.id}, not {id}.")
         check_quick_probes(opened.folder, opened.manifest)
-        return cls(opened, ranker, image_ranker, None if uploads is None else Path(uploads))
+        web = cls(opened, ranker, image_ranker, None if uploads is None else Path(uploads))
+        if conditions is None:
+            return web
+        from .conditions.settings import load_conditions
+        from .conditions.web import ConditionedWeb
+
+        return ConditionedWeb(web, load_conditions(conditions))
 
     def __repr__(self) -> str:
         return f"<Web {self.id}>"
@@ -148,7 +157,7 @@ class Web:
         ranker: str | None = None,
         keep_duplicates: bool = False,
         keep: Callable[[int], bool] | None = None,
-    ) -> list[tuple[int, Hit]]:
+    ) -> Sequence[tuple[int | None, Hit]]:
         _check_paging(k, offset)
         chosen = self._text_ranker(ranker or self._ranker)
         return search_pages(self._snapshot, chosen, _parsed(query), k, offset, keep_duplicates, keep)
@@ -168,10 +177,11 @@ class Web:
         encode = self._encoders["image"].encode
         return int(encode([picture], "image")[0].astype(int) @ encode([words], "query")[0].astype(int))
 
-    def _try_rankers(self) -> None:
+    def _try_rankers(self, *, pictures: bool = True) -> None:
         """So that a missing model is one error now, and not one in every call."""
         self.search("a", 1)
-        self.search_images("a", 1)
+        if pictures:
+            self.search_images("a", 1)
 
     def _with_encoders(self, wrap: Callable[[Encoder], Encoder]) -> "Web":
         """The same web with its encoders wrapped, which is how a tape records and replays them."""

@@ -1,11 +1,12 @@
 """What every stage works with: the web, the model and the settings, with each call on the record."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from PIL import Image
 
+from ...corpus.errors import ToolFault
 from ...corpus.words import one_line, shorten
 from ...simulator import Hit, ImageHit, Web
 from ..episode import Step, ToolCall
@@ -15,6 +16,7 @@ from ..models.conventions import Frame
 from .prompts import BOX, Stage
 from .settings import Settings
 
+Found = TypeVar("Found")
 _LONGEST_QUERY = 400
 
 
@@ -45,16 +47,24 @@ class Inquiry:
 
     def search(self, query: str, k: int | None = None) -> list[Hit]:
         query = shorten(one_line(query), _LONGEST_QUERY)
-        hits = self.web.search(query, k or self.settings.results_per_query)
+        hits = self.despite_faults(lambda: self.web.search(query, k or self.settings.results_per_query))
         output = {"organic_results": [{"title": h.title, "link": h.url, "snippet": h.snippet} for h in hits]}
         self._record(ToolCall("search", {"query": query}, output, pages=tuple(hit.url for hit in hits)))
         return hits
 
     def search_images(self, query: str, k: int) -> list[ImageHit]:
-        hits = self.web.search_images(query, k)
+        hits = self.despite_faults(lambda: self.web.search_images(query, k))
         output = {"normalized_results": [{"title": hit.title, "page_url": hit.page_url} for hit in hits]}
         self._record(ToolCall("image_search", {"query": query}, output, images=tuple(h.image for h in hits)))
         return hits
+
+    def despite_faults(self, search: Callable[[], list[Found]]) -> list[Found]:
+        """As in the released agent, a search that fails has no hits."""
+        try:
+            return search()
+        except ToolFault as fault:
+            self.note(str(fault))
+            return []
 
     def _record(self, call: ToolCall) -> None:
         self.model.record(Step("", (call,)))

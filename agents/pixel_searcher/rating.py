@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from statistics import fmean
 
 from PIL import Image
@@ -56,7 +57,7 @@ def rate_by_encoder(
             web._fit_to_words(crop, f"{hypothesis.name} {hypothesis.category}".removesuffix(" object"))
         )
         by_picture.append(web._likeness(crop, list(target.references)))
-        hits = web.reverse_search(crop, _TOP) if target.references else []
+        hits = inquiry.despite_faults(partial(web.reverse_search, crop, _TOP)) if target.references else []
         ahead = next((rank for rank, hit in enumerate(hits) if hit.image in target.references), len(hits))
         rated.append(
             replace(

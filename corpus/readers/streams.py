@@ -123,6 +123,16 @@ def open_text(path: Path, errors: str = "strict") -> Iterator[IO[str]]:
             raise StillwebError("not UTF-8 text; save it as UTF-8") from error
 
 
+def read_toml(path: Path, what: str) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        with open_text(path) as text:
+            return tomllib.loads(text.read())
+    except (StillwebError, tomllib.TOMLDecodeError) as error:
+        raise StillwebError(f"Cannot read the {what} {path}: {error}") from error
+
+
 def lines_of(path: Path) -> Iterator[str]:
     """With their ends. Bytes that are not UTF-8 come through as lone surrogates."""
     with open_text(path, errors="surrogateescape") as text:

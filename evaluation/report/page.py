@@ -14,7 +14,7 @@ from ...agents.registry import pixel_searcher_settings
 from ...corpus.errors import StillwebError
 from ...corpus.files import write_atomically
 from ...corpus.words import shorten
-from ..diagnosis import CAUSES, SCENE_CAUSES, UNKNOWN, WRONG_ANSWER, calls_of, reached
+from ..diagnosis import CAUSES, IMPOSSIBLE, SCENE_CAUSES, UNKNOWN, WRONG_ANSWER, calls_of, reached
 from ..episodes import Episode
 from ..evidence import Hop
 from ..generation.wording import appearance
@@ -90,7 +90,7 @@ def _stand_ins(header: dict[str, Any]) -> list[str]:
 def _chart(marks: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     """A bar for each hop that broke first, split by cause."""
     # After the hops come the answer itself, and failures of unknown cause.
-    places = {WRONG_ANSWER: (1, 0, "the answer"), UNKNOWN: (2, 0, "unknown")}
+    places = {WRONG_ANSWER: (1, 0, "the answer"), UNKNOWN: (2, 0, "unknown"), IMPOSSIBLE: (3, 0, IMPOSSIBLE)}
     places |= {cause: (1, 1 + stage, cause) for stage, cause in enumerate(SCENE_CAUSES)}
     failed = (mark for mark in marks if not mark["correct"])
     counts = Counter((places.get(m["cause"]) or (0, m["hop"], f"hop {m['hop']}"), m["cause"]) for m in failed)

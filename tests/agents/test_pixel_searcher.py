@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from helpers import BERTHS, BoxSegmenter, filled, quay
-from stillweb.agents import Model, Question, scripted_model
+from stillweb.agents import Model, Question, Web, scripted_model
 from stillweb.agents.direct import direct
 from stillweb.agents.json_replies import Reply
 from stillweb.agents.models.conventions import Frame, box_convention
@@ -323,6 +323,12 @@ def test_the_laptop_profile_takes_boxes_from_sam_and_scores_from_the_ranker(harb
     options = ("the pennant of the ferry of 12 metres", "zzz", "the pennant of the ferry of 13 metres")
     model = model_of(ScriptedBackend(lambda prompt: "Heron" if "13" in prompt else "Petrel"), None)
     assert agent(asked(harbour, "choice", box=GREEN, options=options), harbour, model).choice == 2
+
+
+def test_searches_that_fail_on_purpose_have_no_hits(harbour_folder):
+    web = Web.open(harbour_folder, image_ranker="basic", conditions={"off": ["search", "search_images"]})
+    script = Script()
+    assert PixelSearcher()(asked(web), web, model_of(script)).box == GREEN and "match" not in script.stages
 
 
 def test_stepwise_follows_nested_hops_from_the_inside_out(atlas):

@@ -1,0 +1,131 @@
+"""A snapshot with part of it gone. Every tool reads these records, so none can show what another hides."""
+
+import copy
+from collections.abc import Iterable
+from dataclasses import replace
+from html import escape
+from typing import TypeVar
+
+import numpy as np
+
+from ...corpus.records import Page
+from ...corpus.store import Pages, Pictures, Records
+from ...corpus.tables import Array
+from ...corpus.urls import site_of
+from ...corpus.words import one_line, shorten
+from ..snapshot import Snapshot
+from .settings import Conditions
+
+NOTICE = "Subscribe to read the rest of this page."
+_TEASER_LENGTH = 80
+Viewed = TypeVar("Viewed", bound="_Partly")
+
+
+def _on_sites(records: Records, sites: Iterable[str]) -> Array:
+    masks = [records._on_site(site_of(url), "/" + url.split("/", 3)[3]) for url in sites]
+    return np.asarray(np.any(masks, axis=0)) if masks else np.zeros(len(records), bool)
+
+
+def _captures(records: Records, number: int) -> range:
+    return records.urls.equal_to(records.urls[number])
+
+
+class _Partly(Records):
+    exists: Array
+    """A mask of the captures that are there. `latest` has the newest of them for each URL."""
+
+    @classmethod
+    def of(cls: type[Viewed], records: Records, exists: Array) -> Viewed:
+        view = cls.__new__(cls)
+        view.__dict__ = vars(records) | {"exists": exists, "latest": np.zeros(len(records), bool)}
+        there, url_numbers = np.flatnonzero(exists), np.cumsum(records.latest) - records.latest
+        view.latest[there[np.diff(url_numbers[there], append=-1) != 0]] = True
+        return view
+
+    def follow(self, url: str) -> tuple[int | None, list[str]]:
+        newest, trail = super().follow(url)
+        if newest is None:
+            return None, trail
+        shown = next((number for number in _captures(self, newest) if self.latest[number]), None)
+        return shown, [] if shown is None else trail
+
+
+class _Pictures(_Partly, Pictures):
+    def with_handle(self, handle: str) -> int | None:
+        first = super().with_handle(handle)
+        if first is None or self.exists[first]:
+            return first
+        return next(iter(np.flatnonzero(self.exists & (self.groups == first)).tolist()), None)
+
+
+class _Pages(_Partly, Pages):
+    pictures: Pictures
+    conditions: Conditions
+    walled_sites: Array
+
+    def has_site(self, host: str) -> bool:
+        return super().has_site(host) or any(site_of(each.url) == host for each in self.conditions.plant)
+
+    def placed_pictures(self, number: int) -> list[list[str]]:
+        return [each for each in super().placed_pictures(number) if self.pictures.find(each[1]) is not None]
+
+    def teaser(self, number: int) -> str | None:
+        if self.walled_sites[number] or self.conditions.happens(
+            self.conditions.paywall.share, "paywall", self.urls.text(number)
+        ):
+            text = one_line(self.texts.text(number)[: 4 * _TEASER_LENGTH])
+            return f"{shorten(text, min(_TEASER_LENGTH, len(text) // 4))} ... {NOTICE}".lstrip()
+        return None
+
+    def page(self, number: int) -> Page:
+        page, teaser = super().page(number), self.teaser(number)
+        return page if teaser is None else replace(page, text=teaser, links=(), images=())
+
+    def as_served(self, number: int) -> tuple[str, bytes]:
+        teaser = self.teaser(number)
+        if teaser is None:
+            return super().as_served(number)
+        return (
+            "text/html",
+            f"<!DOCTYPE html><title>{escape(self.title(number))}</title><p>{escape(teaser)}".encode(),
+        )
+
+
+def _existing(records: Records, conditions: Conditions, hidden: Iterable[str]) -> Array:
+    exists = ~_on_sites(records, conditions.hide.sites)
+    for number in (found for url in hidden if (found := records.find(url)) is not None):
+        exists[list(_captures(records, number))] = False
+    for number in range(len(records)) if conditions.as_of or conditions.language else ():
+        record = records.records.json(number)
+        day, language = record["captured"] or record.get("published"), record.get("language")
+        is_later = conditions.as_of and day and day[:10] > conditions.as_of.isoformat()
+        exists[number] &= not (
+            is_later or (conditions.language and language and language not in conditions.language)
+        )
+    return exists
+
+
+def visible_part(snapshot: Snapshot, conditions: Conditions) -> Snapshot:
+    """A picture goes with the last page that shows it. A planted page takes the place of any at its URL."""
+    pages, pictures, hidden = snapshot.corpus.pages, snapshot.corpus.pictures, conditions.hide.urls
+    page_view = _Pages.of(
+        pages, _existing(pages, conditions, (*hidden, *(each.url for each in conditions.plant)))
+    )
+    exists = _existing(pictures, conditions, hidden)
+    for first in (found for handle in hidden if (found := pictures.with_handle(handle)) is not None):
+        exists &= pictures.groups != first
+    for gone in np.flatnonzero(~page_view.exists).tolist():
+        for number in (
+            found for _, url, *_ in pages.placed_pictures(gone) if (found := pictures.find(url)) is not None
+        ):
+            exists[number] &= any(page_view.exists[each.page] for each in pictures.placements(number))
+    view = copy.copy(snapshot)
+    view.corpus, view.graph = copy.copy(snapshot.corpus), copy.copy(snapshot.graph)
+    view.corpus.pages, view.corpus.pictures, view.graph._corpus = (
+        page_view,
+        _Pictures.of(pictures, exists),
+        view.corpus,
+    )
+    page_view.pictures, page_view.conditions = view.corpus.pictures, conditions
+    page_view.walled_sites = _on_sites(pages, conditions.paywall.sites)
+    return view

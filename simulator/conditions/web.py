@@ -1,0 +1,138 @@
+"""`Web` under conditions."""
+
+import copy
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from ...corpus.errors import ToolFault, check_count
+from ...corpus.pictures import pixel_hash
+from ...corpus.records import Page
+from ...kg import Graph
+from ..encoders.base import Encoder
+from ..hits import ImageHit
+from ..images.boxes import Units
+from ..images.handles import ImageLike
+from ..text.query import parse_query
+from ..web import Web
+from .degrading import DegradingHandles
+from .drift import drifted
+from .faults import Attempts
+from .planting import Numbered, planted_page, with_planted
+from .settings import Conditions, Faults, Tool
+from .visibility import visible_part
+
+
+class ConditionedWeb(Web):
+    def __init__(self, plain: Web, conditions: Conditions) -> None:
+        self.conditions = conditions
+        self._plain = plain
+        self._attempts = Attempts(conditions)
+        # The same web with only what is hidden gone. The other conditions wrap its answers.
+        self._visible = copy.copy(plain)
+        self._visible._snapshot = visible_part(plain._snapshot, conditions)
+        self._visible._ranker = conditions.ranker or plain._ranker
+        self._visible._whoosh = None
+        self._visible._handles = DegradingHandles(
+            self._visible._snapshot.corpus.pictures, plain._handles._uploads, conditions.degrade
+        )
+        vars(self).update(vars(self._visible))
+
+    def afresh(self, hiding: Iterable[str] = (), *, with_faults: bool = True) -> "ConditionedWeb":
+        """For one episode: no other's retries count in it, and it may have more hidden from it."""
+        conditions = (
+            self.conditions if with_faults else self.conditions.model_copy(update={"faults": Faults()})
+        )
+        if more := tuple(hiding):
+            hide = conditions.hide.model_copy(update={"urls": conditions.hide.urls + more})
+            return ConditionedWeb(self._plain, conditions.model_copy(update={"hide": hide}))
+        twin = copy.copy(self)
+        twin._attempts = Attempts(conditions)
+        return twin
+
+    def _with_encoders(self, wrap: Callable[[Encoder], Encoder]) -> "Web":
+        return ConditionedWeb(self._plain._with_encoders(wrap), self.conditions)
+
+    def _try_rankers(self, *, pictures: bool = True) -> None:
+        self._visible._try_rankers(pictures=pictures)
+
+    def _check(self, tool: Tool) -> None:
+        if tool in self.conditions.off:
+            raise ToolFault(f"The tool {tool} is switched off.", 403)
+
+    def _end(self, k: int, offset: int) -> int:
+        check_count("k", k)
+        check_count("offset", offset)
+        return min(offset + k, self.conditions.k or offset + k)
+
+    @property
+    def graph(self) -> Graph:
+        self._check("graph")
+        return super().graph
+
+    def _search(
+        self,
+        query: str,
+        k: int,
+        offset: int,
+        ranker: str | None = None,
+        keep_duplicates: bool = False,
+        keep: Callable[[int], bool] | None = None,
+    ) -> Sequence[Numbered]:
+        self._check("search")
+        end, pages = self._end(k, offset), self._snapshot.corpus.pages
+        best = partial(
+            self._visible._search,
+            query,
+            offset=0,
+            ranker=self.conditions.ranker or ranker,
+            keep_duplicates=keep_duplicates,
+            keep=keep,
+        )
+        scores = [hit.score for _, hit in best(end)]
+        if self._attempts.comes_back_empty("search", query, offset):
+            return []
+        moved = drifted(
+            self.conditions, query, lambda count: list(best(count)), lambda each: each[1].url, end
+        )
+        results: list[Numbered] = [
+            (record, replace(hit, snippet=pages.teaser(record or 0) or hit.snippet, score=score))
+            for (record, hit), score in zip(moved, scores, strict=False)
+        ]
+        # A planted page has no date or language, by which a filter could judge it.
+        return with_planted(() if keep else self.conditions.plant, parse_query(query), results)[offset:end]
+
+    def read(self, url: str) -> Page:
+        self._check("read")
+        page = (
+            planted_page(self.conditions.plant, url) if isinstance(url, str) else None
+        ) or self._visible.read(url)
+        return (
+            replace(page, text="", links=(), images=())
+            if self._attempts.comes_back_empty("read", page.url)
+            else page
+        )
+
+    def search_images(self, query: str, k: int = 10, *, offset: int = 0) -> list[ImageHit]:
+        return self._pictures("search_images", query, partial(self._visible.search_images, query), k, offset)
+
+    def reverse_search(self, image: ImageLike, k: int = 10, *, offset: int = 0) -> list[ImageHit]:
+        picture = self.image(image)
+        return self._pictures(
+            "reverse_search", pixel_hash(picture), partial(self._visible.reverse_search, picture), k, offset
+        )
+
+    def crop(self, image: ImageLike, box: Sequence[float], units: Units = "pixels") -> str:
+        self._check("crop")
+        return super().crop(image, box, units)
+
+    def _pictures(
+        self, tool: Tool, asked: str, best: Callable[[int], list[ImageHit]], k: int, offset: int
+    ) -> list[ImageHit]:
+        self._check(tool)
+        end = self._end(k, offset)
+        scores = [hit.score for hit in best(end)]
+        if self._attempts.comes_back_empty(tool, asked, offset):
+            return []
+        moved = drifted(self.conditions, [tool, asked], best, lambda hit: hit.image, end)
+        return [replace(hit, score=score) for hit, score in zip(moved, scores, strict=False)][offset:]
