@@ -9,7 +9,7 @@ demo: $(VENV)/.all
 	$(BIN)/stillweb demo
 
 test: $(VENV)/.dev
-	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest -n 2 --dist loadfile
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -17,7 +17,7 @@ EIFFEL_TOWER = SHEPP + "26037-h/images/fig081.png"
 RELATIONS = {"capital": "capital", "highest point": "highestPoint"}
 
 
-def build_world(out, image_encoder=None):
+def build_world(out, image_encoder=None, exclude=()):
     files = unpacked_countries_world()
     sources = [
         (files / "factbook", FACTBOOK, "US Central Intelligence Agency"),
@@ -28,7 +28,7 @@ def build_world(out, image_encoder=None):
     recipe.write_text(
         "".join(
             f'[[sources]]\npath = {json.dumps(str(path))}\nbase_url = "{url}"\n'
-            f'licence = "Public domain"\ncredit = "{credit}"\n'
+            f'licence = "Public domain"\ncredit = "{credit}"\nexclude = {json.dumps(["*.txt", *exclude])}\n'
             for path, url, credit in sources
         ),
         encoding="utf-8",

@@ -20,6 +20,14 @@ settings.register_profile(
 settings.load_profile("stillweb")
 
 
+def pytest_collection_modifyitems(items):
+    """Files with real models or sites go first, so that no worker is left alone with one at the end."""
+    heavy = {
+        item.path for item in items if item.get_closest_marker("models") or item.get_closest_marker("slow")
+    }
+    items.sort(key=lambda item: item.path not in heavy)
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("models") and find_spec("torch") is None:
         pytest.skip("needs the 'models' extra")

@@ -15,8 +15,9 @@ def test_bm25_on_scifact(data, tmp_path):
 @pytest.fixture(scope="module")
 def world(data, tmp_path_factory):
     out = tmp_path_factory.mktemp("countries") / "world"
-    report = countries_world.build_world(out, image_encoder="none")
-    assert (report.pages, report.entities) == (831, 2019)
+    # The countries under A, B and P. benchmarks/countries_world.py measures the whole site.
+    others = ("fields/*", "attachments/*", "geos/[!abp]?.html", "geos/print_[!abp]?.html")
+    assert countries_world.build_world(out, "none", others).pages > 130
     return Web.open(out, image_ranker="basic")
 
 
@@ -24,7 +25,8 @@ def world(data, tmp_path_factory):
 @pytest.mark.parametrize("asked", countries_world.RELATIONS)
 def test_snippets_carry_the_graphs_answers(world, asked):
     outcomes = countries_world.answered_by_snippets(world, asked)
-    assert len(outcomes) > 220 and sum(outcomes.values()) / len(outcomes) >= 0.9
+    built = [found for country, found in outcomes.items() if world.graph.entity(country).pages]
+    assert len(built) > 35 and sum(built) / len(built) >= 0.9
 
 
 @pytest.mark.slow
@@ -36,5 +38,5 @@ def test_the_eiffel_tower_has_its_caption_and_entity(world):
 
 @pytest.mark.slow
 def test_print_copies_do_not_crowd_the_list(world):
-    urls = [hit.url.replace("print_", "") for hit in world.search("Peru Lima Andes")]
+    urls = [hit.url.replace("print_", "") for hit in world.search("South America Spanish Andes")]
     assert len(set(urls)) == len(urls) == 10
