@@ -12,7 +12,7 @@ from stillweb.agents import scripted_model
 from stillweb.corpus import StillwebError
 from stillweb.evaluation import RunSettings, generate_tasks, replay, run
 from stillweb.evaluation.evidence import mentions
-from stillweb.evaluation.generation import generate, wording
+from stillweb.evaluation.generation import wording
 from stillweb.evaluation.generation.drafts import Draft, Drafter
 from stillweb.evaluation.generation.filters import Filters, Rejected
 from stillweb.evaluation.generation.survey import Relation, Survey
@@ -21,7 +21,7 @@ from stillweb.evaluation.tasks import read_tasks
 from stillweb.evaluation.visual import looks_of
 
 
-@pytest.fixture(scope="module", params=generate.KINDS)
+@pytest.fixture(scope="module", params=["level1", "level2", "level3", "branch"])
 def task_file(request, atlas, tmp_path_factory):
     path = tmp_path_factory.mktemp("tasks") / f"{request.param}.jsonl"
     assert generate_tasks("atlas", request.param, 12, path, seed=3).tasks == 12
