@@ -13,6 +13,7 @@ from importlib.resources import files
 _RANGES = json.loads(files(__package__).joinpath("word_characters.json").read_bytes())
 WORD_CHARACTER = "[" + "".join(f"{chr(first)}-{chr(last)}" for first, last in _RANGES) + "]"
 WORD = re.compile(WORD_CHARACTER + "+")
+SENTENCE_END = re.compile(r"(?<=[^A-Z][.?!]) +")
 
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 # Latin letters whose stroke or ligature Unicode does not decompose.

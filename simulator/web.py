@@ -116,7 +116,7 @@ class Web:
 
     def search_images(self, query: str, k: int = 10, *, offset: int = 0) -> list[ImageHit]:
         """Pictures that fit a description."""
-        _check_paging(k, offset)
+        check_paging(k, offset)
         parsed = _parsed(query)
         if not (parsed.terms and len(self._snapshot.corpus.pictures)):
             return []
@@ -125,7 +125,7 @@ class Web:
 
     def reverse_search(self, image: ImageLike, k: int = 10, *, offset: int = 0) -> list[ImageHit]:
         """Pictures that look like `image`: a handle, snapshot URL, `pathlib.Path`, bytes or PIL image."""
-        _check_paging(k, offset)
+        check_paging(k, offset)
         picture, corpus = self.image(image), self._snapshot.corpus
         if not len(corpus.pictures):
             return []
@@ -158,7 +158,7 @@ class Web:
         keep_duplicates: bool = False,
         keep: Callable[[int], bool] | None = None,
     ) -> Sequence[tuple[int | None, Hit]]:
-        _check_paging(k, offset)
+        check_paging(k, offset)
         chosen = self._text_ranker(ranker or self._ranker)
         return search_pages(self._snapshot, chosen, _parsed(query), k, offset, keep_duplicates, keep)
 
@@ -221,7 +221,7 @@ class Web:
         return ModelRanker(snapshot.image_vectors, snapshot.corpus.pictures.groups, self._encoders["image"])
 
 
-def _check_paging(k: int, offset: int) -> None:
+def check_paging(k: int, offset: int) -> None:
     check_count("k", k)
     check_count("offset", offset)
 

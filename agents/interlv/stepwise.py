@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from string import ascii_uppercase
 from typing import NamedTuple
 
-from ...corpus.words import one_line, shorten
+from ...corpus.words import SENTENCE_END, one_line, shorten
 from ..brevity import brief_answer
 from ..episode import ToolCall
 from ..model import Model
@@ -24,7 +24,6 @@ _RESULTS_A_SEARCH = 5
 _MAX_LEAD_WORDS = 6
 # Capitalised words that do not open a sentence, with the small words between them.
 _NAME = re.compile(r"(?<=[a-z,)] )[A-ZÀ-Þ][^\s,?.]*(?: (?:(?:de|del|du|la|of|al|an) )?[A-ZÀ-Þ][^\s,?.]*)*")
-_SENTENCE_END = re.compile(r"(?<=[^A-Z][.?!]) +")
 
 
 class Option(NamedTuple):
@@ -56,7 +55,7 @@ class Stepwise:
         notes = state.memory.splitlines()
         texts = [each.text for call in new_calls for each in findings(call)]
         sentences = [
-            each for text in texts for each in _SENTENCE_END.split(text) if each and each not in notes
+            each for text in texts for each in SENTENCE_END.split(text) if each and each not in notes
         ]
         # A snippet's last sentence is often cut short.
         sentences = [each for each in sentences if each.endswith(".")] or sentences[:1]
@@ -116,7 +115,7 @@ class Stepwise:
 def _choose_words(question: str, model: Model) -> str:
     """A sentence or a short run of the question's words, which holds its first name if it has one."""
     text = shorten(one_line(question.replace('"', " ")), 1000) or "?"
-    sentences = _SENTENCE_END.split(text)
+    sentences = SENTENCE_END.split(text)
     name = _NAME.search(text)
     choices = list(dict.fromkeys([text, sentences[0]]))
     if name:

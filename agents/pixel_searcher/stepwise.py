@@ -7,7 +7,7 @@ searched from the inside out, and the model picks each one's answer from the nam
 import re
 from collections.abc import Sequence
 
-from ...corpus.words import folded_words, one_line, shorten, spaced_words
+from ...corpus.words import SENTENCE_END, folded_words, one_line, shorten, spaced_words
 from ...simulator import Hit
 from ...simulator.text.terms import terms_of
 from .hypothesis import Hypothesis
@@ -15,7 +15,6 @@ from .inquiry import Inquiry
 
 _POINTING = re.compile(r"(?i)\b(?:in|of|from) (?:the|this) (?:picture|image|photo|photograph|scene)\b|[?.]+$")
 _PHRASE_START = re.compile(r"\b(?=[Tt]he [a-z])")
-_SENTENCE_END = re.compile(r"(?<=[^A-Z][.?!]) +")
 _CAPITALISED = r"[A-ZÀ-Þ][^\s,?.:;()]*"
 _NAME = re.compile(
     rf"{_CAPITALISED}(?:(?: (?:and|da|de|del|du|la|of|the|\([^()]+\))){{0,2}} {_CAPITALISED})*"
@@ -64,7 +63,7 @@ def _answer(inquiry: Inquiry, phrase: str) -> str | None:
 def _best_sentences(phrase: str, hits: Sequence[Hit]) -> list[tuple[str, str]]:
     """Those that share the most terms with the phrase, a name's counting double. With their titles."""
     wanted, named = set(terms_of(phrase)), set(terms_of(" ".join(_NAME.findall(phrase))))
-    passages = [(each, hit.title) for hit in hits for each in _SENTENCE_END.split(hit.snippet)]
+    passages = [(each, hit.title) for hit in hits for each in SENTENCE_END.split(hit.snippet)]
     scores = [len(wanted & set(terms_of(each))) + len(named & set(terms_of(each))) for each, _ in passages]
     best = [each for each, score in zip(passages, scores, strict=True) if 0 < score == max(scores)]
     return best[:_MOST_SENTENCES]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from ...corpus.errors import ToolFault, check_count
+from ...corpus.errors import ToolFault
 from ...corpus.pictures import pixel_hash
 from ...corpus.records import Page
 from ...kg import Graph
@@ -14,7 +14,7 @@ from ..hits import ImageHit
 from ..images.boxes import Units
 from ..images.handles import ImageLike
 from ..text.query import parse_query
-from ..web import Web
+from ..web import Web, check_paging
 from .degrading import DegradingHandles
 from .drift import drifted
 from .faults import Attempts
@@ -61,8 +61,7 @@ class ConditionedWeb(Web):
             raise ToolFault(f"The tool {tool} is switched off.", 403)
 
     def _end(self, k: int, offset: int) -> int:
-        check_count("k", k)
-        check_count("offset", offset)
+        check_paging(k, offset)
         return min(offset + k, self.conditions.k or offset + k)
 
     @property
