@@ -9,10 +9,18 @@ from typing import Any
 
 from ..corpus.errors import StillwebError, unknown
 from ..simulator import Web
-from . import direct, interlv, pixel_searcher
+from . import direct, interlv, pixel_searcher, rule_based
 from .episode import Agent, Answer, Question, Wanted
 from .model import Model
 from .pixel_searcher.prompts import PROMPT_VERSION as PIXEL_SEARCHER_VERSION
+from .settings import AgentSettings
+
+SEARCHING_AGENTS = ("interlv", "pixel-searcher", "auto", "rule-based")
+_SETTINGS: dict[str, type[AgentSettings]] = {
+    "interlv": interlv.Settings,
+    "pixel-searcher": pixel_searcher.Settings,
+    "rule-based": rule_based.Settings,
+}
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,16 @@ def pixel_searcher_settings(agent: str, settings: dict[str, Any]) -> dict[str, A
     return settings if agent == "pixel-searcher" else settings["pixel-searcher"] if agent == "auto" else {}
 
 
+def setting_names(agent: str) -> set[str]:
+    return (
+        set(_SETTINGS[agent].model_fields)
+        if agent in _SETTINGS
+        else {"withhold"}
+        if agent == "oracle"
+        else set()
+    )
+
+
 def choose_agent(name: str, settings: Mapping[str, object], profile: str) -> ChosenAgent:
     if name == "interlv":
         complete = interlv.Settings.complete(settings, profile)
@@ -51,12 +69,13 @@ def choose_agent(name: str, settings: Mapping[str, object], profile: str) -> Cho
         return ChosenAgent(
             name, pixel_searcher.PixelSearcher(chosen), chosen.model_dump(), PIXEL_SEARCHER_VERSION
         )
+    if name == "rule-based":
+        rules = rule_based.Settings.complete(settings)
+        return ChosenAgent(name, rule_based.RuleBased(rules), rules.model_dump(), rule_based.VERSION)
     if name == "auto":
         return _by_task(settings, profile)
     if name != "direct" and ":" not in name:
-        raise unknown(
-            "agent", name, ("interlv", "pixel-searcher", "auto", "direct", "oracle", "module:object")
-        )
+        raise unknown("agent", name, (*SEARCHING_AGENTS, "direct", "oracle", "module:object"))
     if settings:
         raise StillwebError(f"The agent {name} has no settings, but was given: {', '.join(settings)}.")
     if name == "direct":

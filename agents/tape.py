@@ -4,7 +4,7 @@ import base64
 import difflib
 import json
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -36,15 +36,28 @@ def read_tape(path: Path) -> dict[str, Entry]:
     return entries
 
 
+def _reuse_key(request: dict[str, Any]) -> str:
+    """Greedy decoding makes no use of the seed."""
+    return digest(request | {"seed": 0} if request.get("temperature") == 0 else request)
+
+
+def reusable(entries: Mapping[str, Entry]) -> dict[str, Any]:
+    """The responses, keyed so that another run finds them."""
+    return {_reuse_key(each["request"]): each["response"] for each in entries.values() if "response" in each}
+
+
 class Tape:
-    """With no path it only remembers. When replaying, nothing is ever computed."""
+    """With no path it only remembers. When replaying, nothing is ever computed.
+
+    `reuse` holds other runs' responses, and gains this one's.
+    """
 
     def __init__(
-        self, path: Path | None = None, *, replaying: bool = False, reuse: Path | None = None
+        self, path: Path | None = None, *, replaying: bool = False, reuse: dict[str, Any] | None = None
     ) -> None:
         self._journal = Journal(path) if path else None
         self._entries = read_tape(path) if path else {}
-        self._reusable = read_tape(reuse) if reuse else {}
+        self._reusable = reuse
         self._replaying = replaying
         self._lock = threading.Lock()
 
@@ -66,8 +79,8 @@ class Tape:
     def _record(self, key: str, request: dict[str, Any], compute: Callable[[], Any]) -> Entry:
         entry: Entry = {"format": TAPE_FORMAT, "request": request}
         try:
-            earlier = self._reusable.get(key, {})
-            entry["response"] = earlier["response"] if "response" in earlier else compute()
+            known, name = {} if self._reusable is None else self._reusable, _reuse_key(request)
+            entry["response"] = known[name] if name in known else known.setdefault(name, compute())
         except Exception as error:
             entry["error"] = describe_failure(error)
         entry = json.loads(to_json(entry))  # Exactly what a replay will read.

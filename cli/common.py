@@ -21,7 +21,9 @@ def add_command(
     if with_json:
         parser.add_argument("--json", action="store_true", help="print one JSON value")
     if snapshot:
-        parser.add_argument("snapshot", metavar="SNAPSHOT", help="a snapshot's folder or pack, or 'atlas'")
+        parser.add_argument(
+            "snapshot", metavar="SNAPSHOT", help="a snapshot's folder or pack, 'atlas' or 'fiction:seed=7'"
+        )
     return parser
 
 
@@ -51,7 +53,7 @@ def show(options: argparse.Namespace, value: Any, lines: Iterable[str]) -> int:
 def aligned(table: Sequence[Sequence[str]]) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for first, *cells in table:
-        yield "  ".join([first.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+        yield "  ".join([first.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -6,11 +6,14 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from importlib.metadata import version
 
 from ..corpus.errors import StillwebError
-from . import capturing, demo, executing, results, runs, searching, serving, sharing, snapshots, tasks
 
+_MODULES = (
+    "demo snapshots capturing sharing searching tasks runs results experiments course serving executing"
+)
 BAD_INPUT, INTERRUPTED = 2, 130
 
 
@@ -18,8 +21,8 @@ def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="stillweb", description="A web that holds still.")
     parser.add_argument("--version", action="version", version=f"stillweb {version('stillweb')}")
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
-    for module in (demo, snapshots, capturing, sharing, searching, tasks, runs, results, serving, executing):
-        module.add_commands(commands)
+    for module in _MODULES.split():
+        import_module(f".{module}", __package__).add_commands(commands)
     return parser
 
 

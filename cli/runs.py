@@ -54,7 +54,7 @@ def add_agent_options(parser: "argparse._ActionsContainer") -> None:
         "--agent",
         default="interlv",
         metavar="NAME",
-        help="interlv (default), pixel-searcher, auto, direct, oracle or module:object",
+        help="interlv (default), pixel-searcher, auto, direct, rule-based, oracle or module:object",
     )
     add_model_options(parser)
     add_scene_options(parser)
@@ -71,7 +71,9 @@ def add_model_options(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument(
         "--profile", metavar="P", help="laptop or gpu (default: by the model, or the hardware)"
     )
-    parser.add_argument("--model", metavar="M", help="a VLM's name or folder, in place of the profile's")
+    parser.add_argument(
+        "--model", metavar="M", help="a VLM's name or folder, in place of the profile's; or none"
+    )
     parser.add_argument(
         "--endpoint", metavar="URL", help="an OpenAI-compatible server; its key is OPENAI_API_KEY"
     )

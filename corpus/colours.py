@@ -6,6 +6,16 @@ from PIL import Image
 from .tables import Array
 
 COLOURS = ("white", "black", "grey", "red", "orange", "yellow", "green", "blue", "purple")
+MAIN_COLOUR = "main colour"
+# (left, top, right, bottom) in hundredths, clear of outlines and rounded corners.
+ZONES = {
+    MAIN_COLOUR: (4, 4, 96, 96),
+    "top edge": (12, 4, 88, 10),
+    "bottom edge": (12, 90, 88, 96),
+    "left edge": (3, 14, 8, 86),
+    "right edge": (92, 14, 97, 86),
+    "centre": (44, 42, 56, 58),
+}
 _HUE_BOUNDS = (10, 24, 48, 125, 190, 228)
 """Where red, orange, yellow, green, blue and purple end on Pillow's circle of 256 hues."""
 _DOUBTFUL_HUES = ((7, 14), (21, 30), (44, 58), (118, 138), (178, 244))

@@ -4,8 +4,11 @@ import hashlib
 import json
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
 from .canonical import sha256
@@ -24,9 +27,33 @@ def cache_folder(name: str) -> Path:
     return folder
 
 
-def lock_path(folder: Path) -> Path:
-    """The file that whoever writes `folder` must lock. It lies in the cache, so the folder stays clean."""
-    return cache_folder("locks") / sha256(os.fsencode(folder.resolve()))
+@contextmanager
+def sole_writer(path: Path, refusal: str) -> Iterator[None]:
+    """The lock lies in the cache, so that what is written stays clean."""
+    lock = FileLock(cache_folder("locks") / sha256(os.fsencode(path.resolve())))
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise StillwebError(refusal) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def check_ours(folder: Path, what: str, marker: str) -> None:
+    """A folder to write in must be new, empty, or known by its `marker` file as one of ours."""
+    if folder.exists() and not (folder / marker).exists():
+        names = [each.name for each in folder.iterdir()] if folder.is_dir() else [folder.name]
+        if any(not name.startswith(".") for name in names):
+            article = "an" if what[0] in "aeiou" else "a"
+            raise StillwebError(f"{folder} is not {article} {what}, and not an empty folder. Choose another.")
+
+
+def claimed(folder: Path, what: str, marker: str) -> AbstractContextManager[None]:
+    """For writing, by one process, and never over other files."""
+    check_ours(folder, what, marker)
+    return sole_writer(folder, f"Another process is writing the {what} {folder}.")
 
 
 def write_atomically(path: Path, data: bytes) -> None:

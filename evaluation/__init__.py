@@ -1,5 +1,7 @@
 """Make tasks, run an agent on them, and score, replay and report the run."""
 
+from .experiments.ablating import ablate
+from .experiments.comparing import Comparison, compare
 from .generation.generate import TaskReport, generate_tasks
 from .playing import RunResult
 from .predictions import score
@@ -11,10 +13,13 @@ from .settings import RunSettings
 from .webeyes.writing import export_webeyes
 
 __all__ = [
+    "Comparison",
     "RunResult",
     "RunSettings",
     "Scores",
     "TaskReport",
+    "ablate",
+    "compare",
     "export_webeyes",
     "generate_tasks",
     "replay",

@@ -41,6 +41,11 @@ class Hop:
     choose: Literal["", "largest", "smallest"] = ""
     """On the last number of a comparison: which branch goes on."""
 
+    @property
+    def day(self) -> str:
+        """The date on which a followed relation held, if it changes."""
+        return self.value if (self.step, self.attribute) == ("follow", "date") else ""
+
     def row(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value}
 

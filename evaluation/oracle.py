@@ -12,13 +12,14 @@ from decimal import Decimal
 from PIL import Image
 
 from ..agents import Answer, Model, Question, Step, ToolCall, Web
+from ..corpus.colours import ZONES
 from ..corpus.errors import NotFound, StillwebError, ToolFault
 from ..kg.terms import PAGE_SUBJECT
 from ..simulator import Hit
 from ..simulator.text.terms import terms_of
 from .evidence import Candidate, Hop, mentions
 from .tasks import Task
-from .visual import ZONES, looks_of
+from .visual import looks_of
 
 TOP = 5
 _GRAPH_KINDS, _ENTITY_PICTURE_KINDS = ("level2",), ("level1", "level2")
@@ -110,7 +111,7 @@ class Walk:
             shown = f"{hit.title} {hit.snippet}"
             return all(mentions(shown, name) for name in (hop.source_label, *(each.label for each in wanted)))
 
-        return [self._search(f"{hop.source_label} {hop.relation}", lists_them)]
+        return [self._search(f"{hop.source_label} {hop.relation} {hop.day[:4]}".strip(), lists_them)]
 
     def _page_that_links(self, hop: Hop, wanted: Sequence[Hop | Candidate]) -> str | None:
         """A derived graph's facts are often links, which no snippet shows."""

@@ -9,7 +9,7 @@ from ..agents import Agent, Model, Question, Step, Web
 from ..agents.models.base import Backend, Request, Segmenter
 from ..agents.registry import ChosenAgent, choose_agent
 from ..agents.tape import Tape, TapedEncoder, TapeMiss
-from ..corpus.errors import StillwebError
+from ..corpus.errors import StillwebError, Unavailable
 from ..simulator.conditions.web import ConditionedWeb
 from .episodes import Episode, episodes_digest, play
 from .oracle import Oracle, is_solvable
@@ -51,7 +51,7 @@ def agent_for(name: str, settings: Mapping[str, object], profile: str, tasks: Se
 
 
 class Absent:
-    """The model or segmenter of a replay, or of an agent that has none."""
+    """The model or segmenter of a replay."""
 
     def __init__(self, identity: dict[str, Any]) -> None:
         self.identity = identity
@@ -64,6 +64,14 @@ class Absent:
         raise TapeMiss("A replay has no segmenter.")
 
     objects = mask
+
+
+class NoModel(Absent):
+    def __init__(self) -> None:
+        super().__init__({"name": "none"})
+
+    def generate(self, request: Request) -> str:
+        raise Unavailable("The agent asked a model, and this run has none.")
 
 
 class Player:

@@ -1,17 +1,15 @@
 """A run on disk: `run.json`, `tasks.jsonl`, `episodes.jsonl`, `tape.jsonl` and `pictures/`."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
-
-from filelock import FileLock, Timeout
 
 from ..agents.journal import Journal
 from ..corpus.canonical import to_json
 from ..corpus.errors import StillwebError
-from ..corpus.files import check_format, lock_path, write_atomically, write_json
+from ..corpus.files import check_format, claimed, write_atomically, write_json
 from .episodes import Episode
 from .tasks import Task, read_tasks
 
@@ -40,18 +38,8 @@ class RunFolder:
         self._header = path / "run.json"
         self._tasks = path / "tasks.jsonl"
 
-    @contextmanager
-    def claimed(self) -> Iterator[None]:
-        """For writing, by one process, and never over other files."""
-        if self.path.exists() and not self._header.exists():
-            names = [each.name for each in self.path.iterdir()] if self.path.is_dir() else [self.path.name]
-            if any(not name.startswith(".") for name in names):
-                raise StillwebError(f"{self.path} is not a run, and not an empty folder. Choose another.")
-        try:
-            with FileLock(lock_path(self.path), timeout=0):
-                yield
-        except Timeout:
-            raise StillwebError(f"Another process is writing the run {self.path}.") from None
+    def claimed(self) -> AbstractContextManager[None]:
+        return claimed(self.path, "run", self._header.name)
 
     def header(self) -> dict[str, Any]:
         if not self._header.is_file():

@@ -6,15 +6,16 @@ import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 from ..agents import Web
 from ..agents.models.base import Backend, Request, Segmenter
 from ..agents.models.conventions import UNDECLARED, box_convention
 from ..agents.models.profiles import choose_profile, load_backend, load_segmenter
-from ..agents.registry import ChosenAgent
-from ..agents.tape import Tape
+from ..agents.registry import SEARCHING_AGENTS, ChosenAgent
+from ..agents.tape import Tape, read_tape, reusable
 from ..corpus.errors import NotFound, StillwebError
 from ..corpus.progress import progress
 from ..kg.terms import WIKIDATA
@@ -23,7 +24,7 @@ from ..simulator.conditions.settings import load_conditions
 from ..simulator.conditions.web import ConditionedWeb
 from ..simulator.probes import probe_picture
 from .episodes import Episode
-from .playing import Absent, OnStep, Player, RunResult, agent_for
+from .playing import NoModel, OnStep, Player, RunResult, agent_for
 from .previews import store_previews, store_scenes
 from .run_folder import RunFolder
 from .scoring import score_episodes
@@ -35,6 +36,16 @@ _LIBRARIES = ("stillweb", "torch", "transformers", "llguidance", "pydantic-monty
 _log = logging.getLogger("stillweb")
 
 
+class Shared:
+    """What the runs of one ablation have in common: loaded models, and the responses to their calls."""
+
+    def __init__(self) -> None:
+        self.calls: dict[str, Any] = {}
+        self.backend = lru_cache(maxsize=1)(_tried_backend)
+        self.judge = lru_cache(maxsize=1)(_tried_judge)
+        self.segmenter = lru_cache(maxsize=1)(_tried_segmenter)
+
+
 def run(
     snapshot: PathLike,
     tasks: PathLike,
@@ -44,11 +55,19 @@ def run(
     on_step: OnStep | None = None,
 ) -> RunResult:
     """Play every task and store the run in `out`. Called again, it plays what is missing or failed."""
-    settings = settings or RunSettings()
+    return run_sharing(snapshot, Path(tasks), Path(out), settings or RunSettings(), None, on_step)
+
+
+def run_sharing(
+    snapshot: PathLike,
+    tasks: Path,
+    out: Path,
+    settings: RunSettings,
+    shared: Shared | None,
+    on_step: OnStep | None = None,
+) -> RunResult:
     open_web = partial(Web.open, snapshot, ranker=settings.ranker, image_ranker=settings.image_ranker)
-    return run_on(
-        lambda uploads: open_web(uploads=uploads), snapshot, Path(tasks), Path(out), settings, on_step
-    )
+    return run_on(lambda uploads: open_web(uploads=uploads), snapshot, tasks, out, settings, on_step, shared)
 
 
 def run_on(
@@ -58,16 +77,20 @@ def run_on(
     out: Path,
     settings: RunSettings,
     on_step: OnStep | None,
+    shared: Shared | None = None,
 ) -> RunResult:
     """`open_web` takes the folder for uploads. With no `snapshot`, the web is live."""
     folder = RunFolder(out)
     conditions = None if settings.conditions is None else load_conditions(settings.conditions)
     listed = read_tasks(task_file)[: settings.limit]
-    profile = "none" if settings.agent == "oracle" else choose_profile(settings.profile, settings.model)
+    has_model = settings.agent not in ("oracle", "rule-based") and settings.model != "none"
+    profile = choose_profile(settings.profile, settings.model) if has_model else "none"
     chosen = agent_for(settings.agent, settings.agent_settings, profile, listed)
-    reused = None if settings.reuse is None else RunFolder(Path(settings.reuse))
-    if reused:
-        reused.header()
+    reuse, shared = shared.calls if shared else None, shared or Shared()
+    if settings.reuse is not None:
+        earlier = RunFolder(Path(settings.reuse))
+        earlier.header()
+        reuse = reusable(read_tape(earlier.tape))
     with folder.claimed(), tempfile.TemporaryDirectory() as incoming:
         # Nothing is written to the run's folder until everything that it needs has been tried.
         trial_web = open_web(Path(incoming))
@@ -76,8 +99,8 @@ def run_on(
         web = plain if conditions is None else ConditionedWeb(plain, conditions)
         if snapshot is not None:
             _warn_of_gaps(listed, plain)
-        backend, judge = _load_models(settings, profile, web)
-        segmenter, boxes = _for_scenes(settings, profile, chosen, backend, listed)
+        backend, judge = _load_models(settings, profile, web, shared)
+        segmenter, boxes = _for_scenes(settings, profile, chosen, backend, listed, shared)
         header = {
             "snapshot": LIVE if snapshot is None else remember_snapshot(snapshot, web.id),
             "snapshot_id": web.id,
@@ -100,7 +123,7 @@ def run_on(
         folder.begin(header, listed)
         for picture in Path(incoming).iterdir():
             plain.upload(picture)
-        tape = Tape(folder.tape, reuse=reused.tape if reused else None)
+        tape = Tape(folder.tape, reuse=reuse)
         player = Player(chosen.agent, web, backend, tape, header, on_step, segmenter)
         episodes = _play_the_rest(player, listed, folder, settings.workers)
         scores = score_episodes(listed, {each["task"]: each for each in episodes}, judge, tape, chosen.name)
@@ -129,28 +152,51 @@ def _warn_of_gaps(tasks: Sequence[Task], web: Web) -> None:
         _log.warning("The entities of %d of %d tasks have no picture in this snapshot.", lacking, len(tasks))
 
 
-def _load_models(settings: RunSettings, profile: str, web: Web) -> tuple[Backend, Backend | None]:
+def _tried_backend(profile: str, model: str | None, endpoint: str | None, threads: int | None) -> Backend:
+    backend = load_backend(profile, model, endpoint, threads)
+    details = ", ".join(f"{name}: {value}" for name, value in backend.details.items())
+    _log.info("Model %s (%s)", backend.identity["name"], details)
+    backend.generate(Request("Say yes.", (probe_picture().resize((64, 64)),), 2, None, 0.0, 0))
+    return backend
+
+
+def _tried_judge(model: str | None, endpoint: str | None, threads: int | None) -> Backend:
+    judge = load_backend("gpu", model, endpoint, threads)
+    _log.info("Judge %s", judge.identity["name"])
+    judge.generate(Request("Say yes.", (), 2, None, 0.0, 0))
+    return judge
+
+
+def _tried_segmenter(profile: str, name: str | None, threads: int | None) -> Segmenter:
+    segmenter = load_segmenter(profile, name, threads)
+    _log.info("Segmenter %s", segmenter.identity["name"])
+    segmenter.mask(probe_picture(), (0, 0, 8, 8))
+    return segmenter
+
+
+def _load_models(
+    settings: RunSettings, profile: str, web: Web, shared: Shared
+) -> tuple[Backend, Backend | None]:
     """Each is tried once, so that a missing model is one clear error and not a failure of every task."""
-    backend: Backend = Absent({"name": "none"})
-    if settings.agent != "oracle":
-        backend = load_backend(profile, settings.model, settings.endpoint, settings.threads)
-        details = ", ".join(f"{name}: {value}" for name, value in backend.details.items())
-        _log.info("Model %s (%s)", backend.identity["name"], details)
-        backend.generate(Request("Say yes.", (probe_picture().resize((64, 64)),), 2, None, 0.0, 0))
-    if settings.agent in ("interlv", "pixel-searcher", "auto"):
+    backend: Backend = NoModel()
+    if profile != "none":
+        backend = shared.backend(profile, settings.model, settings.endpoint, settings.threads)
+    if settings.agent in SEARCHING_AGENTS:
         web._try_rankers()
     if settings.judge is None and settings.judge_endpoint is None:
         return backend, None
-    judge = load_backend(
-        "gpu", settings.judge, settings.judge_endpoint or settings.endpoint, settings.threads
+    return backend, shared.judge(
+        settings.judge, settings.judge_endpoint or settings.endpoint, settings.threads
     )
-    _log.info("Judge %s", judge.identity["name"])
-    judge.generate(Request("Say yes.", (), 2, None, 0.0, 0))
-    return backend, judge
 
 
 def _for_scenes(
-    settings: RunSettings, profile: str, agent: ChosenAgent, backend: Backend, tasks: Sequence[Task]
+    settings: RunSettings,
+    profile: str,
+    agent: ChosenAgent,
+    backend: Backend,
+    tasks: Sequence[Task],
+    shared: Shared,
 ) -> tuple[Segmenter | None, str | None]:
     """The segmenter, tried once, and the VLM's box convention."""
     wanted, boxes = {task.asked().wants for task in tasks}, box_convention(backend, settings.boxes)
@@ -158,10 +204,7 @@ def _for_scenes(
         raise StillwebError(UNDECLARED)
     if settings.segmenter is None and not agent.needs_segmenter(wanted):
         return None, boxes
-    segmenter = load_segmenter(profile, settings.segmenter, settings.threads)
-    _log.info("Segmenter %s", segmenter.identity["name"])
-    segmenter.mask(probe_picture(), (0, 0, 8, 8))
-    return segmenter, boxes
+    return shared.segmenter(profile, settings.segmenter, settings.threads), boxes
 
 
 def _play_the_rest(player: Player, tasks: Sequence[Task], folder: RunFolder, workers: int) -> list[Episode]:

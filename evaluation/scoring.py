@@ -15,7 +15,7 @@ from .matching import judged_right, matches
 from .overlap import ENOUGH_IOU, overlap, why_missed
 from .tasks import Task
 
-_Z_95 = 1.959963984540054
+Z_95 = 1.959963984540054
 
 
 @dataclass(frozen=True)
@@ -83,9 +83,9 @@ def metrics_of(marks: Sequence[Mark]) -> dict[str, float]:
 
 
 def wilson_interval(right: int, total: int) -> tuple[float, float]:
-    centre = right + _Z_95**2 / 2
-    spread = _Z_95 * math.sqrt(right * (total - right) / total + _Z_95**2 / 4)
-    return max((centre - spread) / (total + _Z_95**2), 0.0), min((centre + spread) / (total + _Z_95**2), 1.0)
+    centre = right + Z_95**2 / 2
+    spread = Z_95 * math.sqrt(right * (total - right) / total + Z_95**2 / 4)
+    return max((centre - spread) / (total + Z_95**2), 0.0), min((centre + spread) / (total + Z_95**2), 1.0)
 
 
 def _mean(values: Iterable[float | None]) -> float | None:
@@ -158,6 +158,7 @@ def score_episodes(
     notes = {
         f"Tasks that the oracle cannot solve under these conditions: {lost}.": lost,
         "The oracle is given the gold evidence: its score is an upper bound.": agent == "oracle",
+        "The rule-based agent has no model.": agent == "rule-based",
         "Without a judge this is not InterLV-Search's own metric.": not judge
         and any(t.source == "interlv" for t in tasks),
         "Some answers are model-labelled.": any(

@@ -13,7 +13,7 @@ PathLike = str | os.PathLike[str]
 @dataclass(frozen=True, kw_only=True)
 class RunSettings:
     agent: str = "interlv"
-    """`interlv`, `pixel-searcher`, `auto`, `direct`, `oracle` or `module:object`."""
+    """`interlv`, `pixel-searcher`, `auto`, `direct`, `rule-based`, `oracle` or `module:object`."""
     agent_settings: Mapping[str, object] = field(default_factory=dict)
     profile: str | None = None
     model: str | None = None

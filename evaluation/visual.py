@@ -5,19 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from ..corpus.colours import COLOURS, name_pixels
+from ..corpus.colours import COLOURS, MAIN_COLOUR, ZONES, name_pixels
 
-MAIN_COLOUR = "main colour"
 _SIDE = 100
-# (left, top, right, bottom) in hundredths, clear of outlines and rounded corners.
-ZONES = {
-    MAIN_COLOUR: (4, 4, 96, 96),
-    "top edge": (12, 4, 88, 10),
-    "bottom edge": (12, 90, 88, 96),
-    "left edge": (3, 14, 8, 86),
-    "right edge": (92, 14, 97, 86),
-    "centre": (44, 42, 56, 58),
-}
 _CERTAIN, _MOSTLY, _HARDLY, _FLAT = 98, 58, 25, 80
 
 

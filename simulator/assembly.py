@@ -25,7 +25,7 @@ from ..kg.triples import Triples, TripleStaging
 from .encoders.base import Encoder, EncoderSpec
 from .encoders.caching import encode_all
 from .encoders.lazy import LazyEncoder, Modality
-from .images.basic import colour_and_layout
+from .images.basic import BASIC, colour_and_layout
 from .images.centring import write_centring
 from .images.indexing import write_caption_index, write_picture_vectors
 from .manifest import FORMAT_VERSION, RESULTS_VERSION, Manifest
@@ -184,7 +184,7 @@ def _write_model_vectors(
             else LazyEncoder.named(name, modality, settings.precision)
         )
 
-    if settings.image_encoder != "none" and len(corpus.pictures):
+    if settings.image_encoder not in ("none", BASIC) and len(corpus.pictures):
         encoders["image"] = image_encoder or named(settings.image_encoder, "image")
         embed = partial(encode, encoders["image"], role="image")
         write_picture_vectors(folder / "image", corpus.pictures, settings.regions, embed, "Encoding pictures")

@@ -4,13 +4,11 @@ import gc
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from ..corpus.errors import StillwebError
-from ..corpus.files import lock_path
+from ..corpus.files import sole_writer
 from .manifest import MANIFEST, Manifest
 
 
@@ -24,12 +22,8 @@ def drafting(out: Path) -> Iterator[tuple[Path, Path]]:
     """Give a folder to write the snapshot in, and one for scratch files. Publish the first on success."""
     out = out.resolve()
     workshop, retired = (out.with_name(f".{out.name}.{state}") for state in ("building", "retired"))
-    lock = FileLock(lock_path(out))
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        raise StillwebError(f"Another build is writing {out}.") from None
-    try:
+    with sole_writer(out, f"Another build is writing {out}."), ExitStack() as stack:
+        stack.callback(shutil.rmtree, workshop, ignore_errors=True)
         if retired.exists() and not out.exists():
             retired.rename(out)  # An earlier build was killed between its two renames.
         _check_replaceable(out)
@@ -49,9 +43,6 @@ def drafting(out: Path) -> Iterator[tuple[Path, Path]]:
         # Out of `retired` first: half of a snapshot must never be taken for the old one.
         if retired.exists():
             retired.rename(workshop / "retired")
-    finally:
-        shutil.rmtree(workshop, ignore_errors=True)
-        lock.release()
 
 
 def _check_replaceable(out: Path) -> None:

@@ -68,7 +68,7 @@ def load_recipe(
         for key in ("image_encoder", "text_encoder"):
             if (
                 isinstance(name := fields.get(key), str)
-                and name not in ("", "none")
+                and name not in ("", "none", "basic")
                 and (folder / name).is_dir()
             ):
                 fields[key] = str(folder / name)

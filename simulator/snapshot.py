@@ -17,7 +17,8 @@ from .vectors import PictureVectors, VectorIndex
 
 def is_built_in(name: str | os.PathLike[str]) -> bool:
     """A snapshot folder of the same name comes first."""
-    return isinstance(name, str) and name in BUILT_IN_WORLDS and not (Path(name) / MANIFEST).is_file()
+    is_named = isinstance(name, str) and (name in BUILT_IN_WORLDS or name.startswith("fiction:"))
+    return is_named and not os.path.isfile(Path(name) / MANIFEST)  # noqa: PTH113 - a long name must not raise
 
 
 def locate(name: str | os.PathLike[str]) -> Path:

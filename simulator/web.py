@@ -16,6 +16,7 @@ from .encoders.base import Encoder
 from .encoders.caching import RecentQueries
 from .encoders.lazy import LazyEncoder, Modality
 from .hits import Hit, ImageHit
+from .images.basic import BASIC
 from .images.boxes import Units
 from .images.handles import Handles, ImageLike
 from .images.search import IMAGE_RANKERS, BasicRanker, ImageRanker, ModelRanker, allowed_pictures, image_hits
@@ -34,7 +35,7 @@ class Web:
     def __init__(self, snapshot: Snapshot, ranker: str, image_ranker: str, uploads: Path | None) -> None:
         self._snapshot = snapshot
         self._ranker = ranker
-        self._image_ranker = image_ranker
+        self._image_ranker = BASIC if snapshot.manifest.recipe["image_encoder"] == BASIC else image_ranker
         self._handles = Handles(snapshot.corpus.pictures, uploads)
         self._whoosh: Ranker | None = None
         self._encoders: dict[str, Encoder] = {

@@ -1,21 +1,24 @@
 """Build a built-in world on first use, into the user's cache folder."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 from filelock import FileLock
 
+from ..corpus.canonical import digest
 from ..corpus.errors import StillwebError
 from ..corpus.files import cache_folder
 from ..corpus.hidden import write_hidden
 from ..corpus.tables import Array
-from ..snapshots import atlas
+from ..snapshots import atlas, fiction
 from ..snapshots.world import World
 from .encoders.base import Encoder, Input, Role, content_hash
 from .encoders.lazy import SIGLIP2
+from .images.basic import BASIC
 from .manifest import MANIFEST, Manifest
 
 
@@ -38,15 +41,22 @@ class StoredVectors:
 
 
 def built_in_folder(name: str) -> Path:
-    folder = cache_folder("worlds") / f"{name}-{atlas.EXPECTED_ID[:16]}-{atlas.HIDDEN_EDITION}"
+    if name == "atlas":
+        return _built_once(f"{name}-{atlas.EXPECTED_ID[:16]}-{atlas.HIDDEN_EDITION}", _build_atlas)
+    size = fiction.parse_name(name)
+    return _built_once(f"{fiction.NAME}-{digest(size)[:16]}", partial(build_fiction, size))
+
+
+def _built_once(name: str, build: Callable[[Path], None]) -> Path:
+    folder = cache_folder("worlds") / name
     if not (folder / MANIFEST).exists():
         with FileLock(folder.with_suffix(".lock")):
             if not (folder / MANIFEST).exists():
-                _build_atlas(folder)
+                build(folder)
     return folder
 
 
-def assemble_world(world: World, draft: Path, scratch: Path, encoder: Encoder) -> Manifest:
+def assemble_world(world: World, draft: Path, scratch: Path, encoder: Encoder | None) -> Manifest:
     from .assembly import assemble, gathering
     from .settings import Settings
 
@@ -61,7 +71,15 @@ def assemble_world(world: World, draft: Path, scratch: Path, encoder: Encoder) -
             for triple in world.triples:
                 accept(triple)
         write_hidden(draft, world.visual_facts, world.question_pictures)
-        return assemble(draft, materials, Settings(), encoder)
+        return assemble(draft, materials, Settings() if encoder else Settings(image_encoder=BASIC), encoder)
+
+
+def build_fiction(size: fiction.Size, folder: Path) -> None:
+    from ..snapshots.fiction.generate import generate_fiction
+    from .publishing import drafting
+
+    with drafting(folder) as (draft, scratch):
+        assemble_world(generate_fiction(size), draft, scratch, None)
 
 
 def _build_atlas(folder: Path) -> None:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from shared_data import DATA
 
-from helpers import write_harbour
+from helpers import FICTION, write_harbour
 from stillweb.simulator import Web, build
 
 settings.register_profile(
@@ -36,7 +36,11 @@ def pytest_runtest_setup(item):
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("STILLWEB_CACHE", str(tmp_path_factory.mktemp("cache")))
+        # The workers of one run share it, and so build each world once.
+        own = tmp_path_factory.getbasetemp()
+        patch.setenv(
+            "STILLWEB_CACHE", str((own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "cache")
+        )
         patch.setenv("STILLWEB_QUIET", "1")
         patch.delenv("OPENAI_API_KEY", raising=False)
         yield
@@ -79,3 +83,8 @@ def harbour(harbour_folder):
 @pytest.fixture(scope="session")
 def atlas():
     return Web.open("atlas", image_ranker="basic")
+
+
+@pytest.fixture(scope="session")
+def fiction():
+    return Web.open(FICTION)

@@ -6,6 +6,7 @@ import pytest
 
 from helpers import TESTS, BoxSegmenter, chat_server, write
 from stillweb.evaluation import RunSettings, run
+from stillweb.evaluation.experiments.plan import read_plan
 from stillweb.simulator import build
 
 ROOT = TESTS.parent
@@ -53,7 +54,7 @@ def test_the_two_phases_example(atlas, monkeypatch):
 
 
 def test_links_between_pages_lead_somewhere():
-    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")):
+    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")):
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)(?!`)", page.read_text("utf-8")):
             target = page.parent / path if path else page
             assert target.exists(), (page.name, path)
@@ -63,3 +64,8 @@ def test_links_between_pages_lead_somewhere():
                     page.name,
                     anchor,
                 )
+
+
+def test_the_study_shows_its_plan():
+    assert block("docs/experiments.md", "toml") == (ROOT / "docs/studies/drift.toml").read_text()
+    assert len(read_plan(ROOT / "docs/studies/drift.toml").variants) == 12

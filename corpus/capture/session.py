@@ -8,13 +8,12 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import urljoin
 
-from filelock import FileLock, Timeout
 from protego import Protego
 
 from ..cache import WorkCache
 from ..canonical import sha256
 from ..errors import StillwebError, Unavailable, check_count
-from ..files import lock_path
+from ..files import sole_writer
 from ..progress import progress
 from ..readers.responses import read_resource
 from ..records import Document, Resource
@@ -206,10 +205,7 @@ class Capture:
 @contextmanager
 def capturing(out: Path, settings: CaptureSettings) -> Iterator[Capture]:
     with ExitStack() as stack:
-        try:
-            stack.enter_context(FileLock(lock_path(out), timeout=0))
-        except Timeout:
-            raise StillwebError(f"Another capture is writing {out}.") from None
+        stack.enter_context(sole_writer(out, f"Another capture is writing {out}."))
         provider = settings.provider and Provider(
             settings.provider, settings.provider_url, settings.imgur_url, lambda: capture.pay()
         )

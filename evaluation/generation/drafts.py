@@ -5,8 +5,8 @@ from decimal import Decimal
 from itertools import pairwise
 from random import Random
 
+from ...corpus.colours import ZONES
 from ..evidence import Candidate, Hop
-from ..visual import ZONES
 from . import wording
 from .stages import Stage
 from .survey import Relation, Sight, Survey

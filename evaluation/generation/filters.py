@@ -89,8 +89,10 @@ class Filters:
     def _is_ambiguous(self, draft: Draft) -> bool:
         for hop in draft.hops:
             values = self._survey.profile(hop.source).related.get(Relation(hop.relation, hop.reverse), [])
-            if hop.step in ("follow", "pick") and values != (
-                [each.entity for each in hop.candidates] or [hop.entity]
+            if (
+                hop.step in ("follow", "pick")
+                and not hop.day
+                and values != ([each.entity for each in hop.candidates] or [hop.entity])
             ):
                 return True
         return not all(map(self._survey.has_own_name, draft.anchors))

@@ -19,13 +19,14 @@ from ...corpus.progress import progress
 from ..tasks import Task, read_tasks
 from .assistance import label_picture, rephrased
 from .coco import Photographs
+from .dated_drafts import DATED, DatedDrafter, terms_of_office
 from .drafts import Draft, Drafter
 from .filters import FILTERS, Filters, Rejected
 from .scene_drafts import SceneDrafter, set_scene
 from .stages import Collages
 from .survey import Profile, Survey
 
-KINDS = ("level1", "level2", "level3", "branch", *SCENE_KINDS)
+KINDS = ("level1", "level2", "level3", "branch", *SCENE_KINDS, DATED)
 _DRAWS_WITHOUT_A_TASK = 20_000
 
 
@@ -100,6 +101,8 @@ def generate_tasks(
 def _drafter(survey: Survey, kind: str, seed: int, coco: str | os.PathLike[str] | None) -> Drafter:
     # As in WebEyes, grounding and segmentation ask the same questions.
     chance = Random(f"{GROUND if kind == SEGMENT else kind} {seed}")
+    if kind == DATED:
+        return DatedDrafter(survey, chance)
     if kind not in SCENE_KINDS:
         return Drafter(survey, chance)
     return SceneDrafter(survey, chance, Collages(survey) if coco is None else Photographs(Path(coco), survey))
@@ -140,6 +143,9 @@ def _what_is_lacking(survey: Survey, kind: str, has_scenes: bool) -> str | None:
 
     if not any(each.related for each in profiles()):
         return "facts between entities"
+    if kind == DATED:
+        has_terms = any(terms_of_office(survey, each) for each in sample)
+        return None if has_terms else "facts with dates (schema:Role nodes with a roleName and a startDate)"
     if not has_scenes and not any(each.pictures for each in profiles()):
         return "entities that link to a picture"
     if kind not in SCENE_KINDS and not any(map(survey.sights, sample)):

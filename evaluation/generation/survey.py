@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from PIL import Image
 
+from ...corpus.colours import ZONES
 from ...corpus.hidden import visual_facts
 from ...corpus.urls import site_of
 from ...kg import Entity
 from ...simulator import Web
 from ...simulator.text.terms import terms_of
-from ..visual import ZONES, Looks, looks_of
+from ..visual import Looks, looks_of
 from .wording import in_words
 
 Labeller = Callable[[Image.Image], tuple[str, str] | None]
@@ -66,6 +67,7 @@ class Survey:
         self.web = web
         self.entities = web.graph._entity_ids()
         self.sample = self.entities[:: len(self.entities) // _ENTITIES_SAMPLED + 1]
+        self._blank_entities = {each for each in self.entities if each.startswith("_:")}
         self._labeller = labeller
         self._stored: defaultdict[str, list[tuple[str, str, str]]] = defaultdict(list)
         if (web._snapshot.folder / "hidden").is_dir():
@@ -86,7 +88,9 @@ class Survey:
             else:
                 values[fact.object_kind, fact.predicate_label].append(fact.object_label)
         for fact in self.web.graph.facts(entity, incoming=True):
-            related[Relation(fact.predicate_label, True)].append(fact.subject)
+            # A blank node without a name only holds the details of a fact.
+            if not fact.subject.startswith("_:") or fact.subject in self._blank_entities:
+                related[Relation(fact.predicate_label, True)].append(fact.subject)
         single = {key: each[0] for key, each in values.items() if len(each) == 1}
         return Profile(
             self.web.graph.entity(entity),

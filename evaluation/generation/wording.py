@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from random import Random
 
-from ..visual import MAIN_COLOUR, ZONES
+from ...corpus.colours import MAIN_COLOUR, ZONES
 
 _PREPOSITIONS = ("at", "by", "for", "from", "in", "of", "on", "to", "with")
 _NOUNS_IN_S = ("ss", "us", "is", "series", "species")

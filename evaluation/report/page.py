@@ -14,6 +14,7 @@ from ...agents.registry import pixel_searcher_settings
 from ...corpus.errors import StillwebError
 from ...corpus.files import write_atomically
 from ...corpus.words import shorten
+from ...corpus.writing import rendered
 from ..diagnosis import CAUSES, IMPOSSIBLE, SCENE_CAUSES, UNKNOWN, WRONG_ANSWER, calls_of, reached
 from ..episodes import Episode
 from ..evidence import Hop
@@ -30,8 +31,6 @@ _LONGEST_OUTPUT = 6000
 
 def write_report(run: str | os.PathLike[str], out: str | os.PathLike[str] | None = None) -> Path:
     """Write one self-contained HTML file, by default `report.html` in the run. It needs no snapshot."""
-    import jinja2
-
     folder = RunFolder(Path(run))
     header, tasks, stored = folder.finished_header(), folder.tasks(), folder.episodes()
     path = folder.path / "report.html" if out is None else Path(out)
@@ -44,14 +43,8 @@ def write_report(run: str | os.PathLike[str], out: str | os.PathLike[str] | None
     marks = {mark["task"]: mark for mark in scores["marks"]}
     previews = {handle: preview_path(folder.previews, handle) for handle in pictures_shown(tasks, episodes)}
     present = {handle: file for handle, file in previews.items() if file.is_file()}
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    page = environment.get_template("page.html").render(
+    page = rendered(
+        Path(__file__).with_name("page.html"),
         run=header,
         scores=scores,
         headings=HEADINGS,

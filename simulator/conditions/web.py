@@ -88,15 +88,14 @@ class ConditionedWeb(Web):
             keep_duplicates=keep_duplicates,
             keep=keep,
         )
-        scores = [hit.score for _, hit in best(end)]
-        if self._attempts.comes_back_empty("search", query, offset):
-            return []
         moved = drifted(
             self.conditions, query, lambda count: list(best(count)), lambda each: each[1].url, end
         )
+        if self._attempts.comes_back_empty("search", query, offset):
+            return []
         results: list[Numbered] = [
-            (record, replace(hit, snippet=pages.teaser(record or 0) or hit.snippet, score=score))
-            for (record, hit), score in zip(moved, scores, strict=False)
+            (record, replace(hit, snippet=pages.teaser(record or 0) or hit.snippet, score=before.score))
+            for (record, hit), (_, before) in moved
         ]
         # A planted page has no date or language, by which a filter could judge it.
         return with_planted(() if keep else self.conditions.plant, parse_query(query), results)[offset:end]
@@ -129,9 +128,7 @@ class ConditionedWeb(Web):
         self, tool: Tool, asked: str, best: Callable[[int], list[ImageHit]], k: int, offset: int
     ) -> list[ImageHit]:
         self._check(tool)
-        end = self._end(k, offset)
-        scores = [hit.score for hit in best(end)]
+        moved = drifted(self.conditions, [tool, asked], best, lambda hit: hit.image, self._end(k, offset))
         if self._attempts.comes_back_empty(tool, asked, offset):
             return []
-        moved = drifted(self.conditions, [tool, asked], best, lambda hit: hit.image, end)
-        return [replace(hit, score=score) for hit, score in zip(moved, scores, strict=False)][offset:]
+        return [replace(hit, score=before.score) for hit, before in moved][offset:]

@@ -7,6 +7,8 @@ from PIL import Image
 
 from ...corpus.tables import Array
 
+BASIC = "basic"
+"""An image ranker of every snapshot. As an image encoder, it makes that ranker the snapshot's own."""
 _GRID, _SAMPLE = 8, 32
 CEILING = (3 * _GRID * _GRID + 64) * 127**2 + 1
 """More than any squared distance between two vectors."""

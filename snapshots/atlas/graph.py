@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
-from ...kg.terms import FOAF, RDF, RDFS, SCHEMA, SKOS, TYPE, XSD, Triple, iri, literal
+from ...kg.terms import FOAF, SCHEMA, SKOS, Triple, iri, literal
+from ..world import Vocabulary, integer
 from .factbook import Place, slug
 from .facts import Facts
 from .sites import Thing, place_url
 
 NAMESPACE = "https://atlas.test/"
-_LABEL, _OWN_PAGE, _MENTION = iri(RDFS + "label"), iri(FOAF + "isPrimaryTopicOf"), iri(SCHEMA + "subjectOf")
+_TERMS = Vocabulary(NAMESPACE)
+_OWN_PAGE, _MENTION = iri(FOAF + "isPrimaryTopicOf"), iri(SCHEMA + "subjectOf")
 _FOLDERS = {
     "City": "gazetteer.atlas.test/cities",
     "Language": "gazetteer.atlas.test/languages",
@@ -53,24 +55,8 @@ def collect_things(places: list[Place], facts: dict[str, Facts]) -> dict[str, li
     return by_place
 
 
-def _statement(subject: str, relation: str, value: str) -> Iterator[Triple]:
-    first, *rest = relation.split()
-    predicate = iri(f"{NAMESPACE}property/{first}{''.join(word.title() for word in rest)}")
-    yield subject, predicate, value
-    yield predicate, iri(TYPE), iri(RDF + "Property")
-    yield predicate, _LABEL, literal(relation, "en")
-
-
 def _entity(subject: str, kind: str, label: str) -> Iterator[Triple]:
-    category = iri(f"{NAMESPACE}class/{kind}")
-    yield subject, iri(TYPE), category
-    yield subject, _LABEL, literal(label, "en")
-    yield category, iri(TYPE), iri(RDFS + "Class")
-    yield category, _LABEL, literal("country or territory" if kind == "Country" else kind.lower(), "en")
-
-
-def _integer(number: int) -> str:
-    return literal(str(number), datatype=XSD + "integer")
+    return _TERMS.entity(subject, kind, "country or territory" if kind == "Country" else kind.lower(), label)
 
 
 def place_triples(
@@ -83,21 +69,21 @@ def place_triples(
     yield from ((subject, _MENTION, iri(place_url(site, place))) for site in ("geography", "trade"))
     if flag_url:
         yield subject, _MENTION, iri(place_url("flags", place))
-        yield from _statement(subject, "flag", iri(flag_url))
+        yield from _TERMS.statement(subject, "flag", iri(flag_url))
     for relation, number in (("population", facts.population), ("area in square kilometres", facts.area)):
         if number:
-            yield from _statement(subject, relation, _integer(number))
+            yield from _TERMS.statement(subject, relation, integer(number))
     for relation, codes in (
         ("borders", facts.neighbours),
         ("main export partner", facts.export_partners[:1]),
         ("main import partner", facts.import_partners[:1]),
     ):
         for code in codes:
-            yield from _statement(subject, relation, iri(place_iri(places[code])))
+            yield from _TERMS.statement(subject, relation, iri(place_iri(places[code])))
     for thing in things:
         other = iri(f"{NAMESPACE}{thing.kind.lower()}/{thing.key}")
         yield from _entity(other, thing.kind, thing.label)
         yield other, _MENTION if thing.kind == "Port" else _OWN_PAGE, iri(thing.url)
-        yield from _statement(subject, _RELATIONS[thing.kind], other)
+        yield from _TERMS.statement(subject, _RELATIONS[thing.kind], other)
         if thing.kind == "Peak" and facts.peak_metres:
-            yield from _statement(other, "elevation in metres", _integer(facts.peak_metres))
+            yield from _TERMS.statement(other, "elevation in metres", integer(facts.peak_metres))

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ...corpus.records import Document, ImageReference, Link
+from ..world import front_page, listed
 from .factbook import Place, slug
 from .facts import Facts
 
@@ -26,11 +27,6 @@ class Thing:
 
 def place_url(site: str, place: Place) -> str:
     return f"https://{site}.atlas.test/{slug(place.name)}"
-
-
-def listed(names: Iterable[str]) -> str:
-    *first, last = names
-    return f"{', '.join(first)} and {last}" if first else last
 
 
 def page(
@@ -188,7 +184,6 @@ def thing_page(thing: Thing, facts: dict[str, Facts]) -> Document:
 
 
 def front_pages(pages: Sequence[Document]) -> Iterator[Document]:
-    """Each site's front page lists its pages as links alone, so that it does not match every query."""
     titles = {
         "countries": "Countries of the world",
         "flags": "Flag gallery",
@@ -196,12 +191,5 @@ def front_pages(pages: Sequence[Document]) -> Iterator[Document]:
         "geography": "World geography",
         "trade": "World trade",
     }
-    fronts = [Link(f"https://{site}.atlas.test/", title) for site, title in titles.items()]
-    for front in fronts:
-        own = [Link(each.url, each.title) for each in pages if each.url.startswith(front.url)]
-        yield page(
-            front.url,
-            front.text,
-            [f"This site has {len(own)} pages."],
-            [*fronts, *sorted(own, key=lambda link: link.url)],
-        )
+    fronts = {f"https://{site}.atlas.test/": title for site, title in titles.items()}
+    return (front_page(url, fronts, pages, "en") for url in fronts)

@@ -1,0 +1,64 @@
+"""grade and course."""
+
+import argparse
+import os
+import shlex
+from pathlib import Path
+
+from ..corpus.errors import StillwebError
+from ..corpus.words import one_line
+from .common import Commands, add_command, aligned, counted, show
+
+SEED_VARIABLE = "STILLWEB_GRADING_SEED"
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, "grade", grade)
+    parser.add_argument(
+        "assignment", metavar="ASSIGNMENT", help="bm25, reverse-search, multi-hop, interleaved or ablation"
+    )
+    parser.add_argument("submissions", metavar="SUBMISSION", type=Path, help="one, or a folder of them")
+    parser.add_argument("--seed", type=int, help=f"of the world (default: {SEED_VARIABLE})")
+    parser.add_argument("--out", default="grades", type=Path, metavar="DIR", help="default: grades")
+    parser.add_argument("--seconds", type=int, default=30, help="for each part (default 30)")
+    parser.add_argument("--megabytes", type=int, default=1024, help="of memory (default 1024)")
+    parser.add_argument(
+        "--wrap", default="", metavar="COMMAND", help="start submissions through this sandbox"
+    )
+    parser.add_argument("--show-answers", action="store_true", help="put the right answers in the feedback")
+
+    parser = add_command(commands, "course", course)
+    parser.add_argument("folder", nargs="?", default="docs/course", type=Path, help="default: docs/course")
+    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="a new or empty folder")
+
+
+def grade(options: argparse.Namespace) -> int:
+    """Mark submissions to an assignment of the course."""
+    from ..evaluation.course import grading
+    from ..evaluation.course.process import Limits
+
+    try:
+        seed = int(os.environ.get(SEED_VARIABLE, "")) if options.seed is None else options.seed
+    except ValueError:
+        raise StillwebError(f"Give a whole number as --seed or in {SEED_VARIABLE}.") from None
+    try:
+        wrap = tuple(shlex.split(options.wrap, posix=os.name == "posix"))
+    except ValueError as error:
+        raise StillwebError(f"Cannot read --wrap: {error}.") from None
+    limits = Limits(options.seconds, options.megabytes, wrap)
+    grades = grading.grade(
+        options.assignment, options.submissions, options.out, seed, limits, show_answers=options.show_answers
+    )
+    if len(grades) == 1:
+        return show(options, grades, [grades[0].feedback().rstrip()])
+    scores = aligned([(one_line(each.submission), f"{each.score:.1f}") for each in grades])
+    lines = [f"{line}  {each.problem}".rstrip() for line, each in zip(scores, grades, strict=True)]
+    return show(options, grades, [*lines, f"Feedback and grades.csv are in {options.out}"])
+
+
+def course(options: argparse.Namespace) -> int:
+    """Write the students' copy of the course, without its solutions."""
+    from ..evaluation.course.exporting import export_course
+
+    files = [str(each) for each in export_course(options.folder, options.out)]
+    return show(options, {"files": files}, [f"Wrote {counted(len(files), 'file')} to {options.out}"])

@@ -1,0 +1,1 @@
+"""The course's assignments, and the grader that marks them."""

@@ -1,0 +1,145 @@
+"""`compare`: pair runs by task."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from ...corpus.errors import StillwebError, unknown
+from ..settings import PathLike
+from .arms import ABLATION, Arm, read_arms
+from .parting import Parting, first_parting
+from .statistics import Interval, holm, mean_interval, paired
+
+METRICS = ("accuracy", "iou")
+_LABELS = {
+    "oracle": "The oracle is given the gold evidence: its score is an upper bound.",
+    "rule-based": "The rule-based agent has no model.",
+}
+
+
+@dataclass(frozen=True)
+class Flip:
+    task: str
+    question: str
+    baseline: float
+    other: float
+    parting: Parting | None
+
+
+@dataclass(frozen=True)
+class Difference:
+    """From the baseline."""
+
+    difference: float
+    interval: Interval
+    p_value: float
+    test: str
+    adjusted_p_value: float
+    """By Holm's method, over all the arms."""
+    flips: tuple[Flip, ...]
+    parted: int
+    """How many tasks' episodes differ at all."""
+
+
+@dataclass(frozen=True)
+class ArmResult:
+    name: str
+    factors: dict[str, Any]
+    runs: int
+    score: float
+    interval: Interval
+    impossible: float | None
+    """The share of tasks that the oracle cannot solve under its conditions."""
+    failed: int
+    """Episodes that ended in an error."""
+    versus: Difference | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    metric: str
+    tasks: int
+    arms: tuple[ArmResult, ...]
+    """The baseline is the first."""
+    warnings: tuple[str, ...]
+    notes: tuple[str, ...]
+
+    def write(self, path: PathLike) -> None:
+        """As its suffix says: .csv, .md, .tex, .html, or the plot alone as .svg, .png or .pdf."""
+        from .formats import write_comparison
+
+        write_comparison(self, Path(path))
+
+
+def compare(*runs: PathLike, metric: str = "accuracy") -> Comparison:
+    """Hold each run, or each arm of an ablation, against the first, on the tasks that all of them have."""
+    if metric not in METRICS:
+        raise unknown("metric", metric, METRICS)
+    arms = read_arms([Path(each) for each in runs])
+    stored = [run for arm in arms for run in arm.runs]
+    if len(runs) < 2 and not (stored and Path(runs[0], ABLATION).is_file()):
+        raise StillwebError("Give two runs or more to compare, or an ablation's folder.")
+    first = stored[0].tasks
+    tasks = [name for name, task in first.items() if all(run.tasks.get(name) == task for run in stored)]
+    if not tasks:
+        raise StillwebError("These runs share no scored task: none has the same id, question and answer.")
+    differences = [_difference(arms[0], arm, tasks, metric) for arm in arms[1:]]
+    adjusted = holm([each.p_value for each in differences])
+    versus = [
+        None,
+        *(replace(each, adjusted_p_value=p) for each, p in zip(differences, adjusted, strict=True)),
+    ]
+    agents = {run.header["agent"] for run in stored}
+    return Comparison(
+        metric,
+        len(tasks),
+        tuple(_result(arm, tasks, metric, each) for arm, each in zip(arms, versus, strict=True)),
+        tuple(_warnings(arms, len(tasks))),
+        tuple(note for agent, note in _LABELS.items() if agent in agents),
+    )
+
+
+def _result(arm: Arm, tasks: Sequence[str], metric: str, versus: Difference | None) -> ArmResult:
+    scores = [arm.score(task, metric) for task in tasks]
+    episodes = [run.episodes[task] for run in arm.runs for task in tasks]
+    known = [not each["solvable"] for each in episodes if each.get("solvable") is not None]
+    return ArmResult(
+        arm.name,
+        arm.factors,
+        len(arm.runs),
+        fmean(scores),
+        mean_interval(scores),
+        fmean(known) if known else None,
+        sum(bool(each["error"]) for each in episodes),
+        versus,
+    )
+
+
+def _difference(baseline: Arm, arm: Arm, tasks: Sequence[str], metric: str) -> Difference:
+    before, after = ([each.score(task, metric) for task in tasks] for each in (baseline, arm))
+    count = max(len(baseline.runs), len(arm.runs))
+    pairs = [(baseline.runs[n % len(baseline.runs)], arm.runs[n % len(arm.runs)]) for n in range(count)]
+    flips, parted = [], 0
+    for task, old, new in zip(tasks, before, after, strict=True):
+        # Of several seeds, one whose outcome changed tells most.
+        telling = sorted(pairs, key=lambda pair: pair[0].score(task, metric) == pair[1].score(task, metric))
+        partings = (first_parting(one.episodes[task], two.episodes[task]) for one, two in telling)
+        parting = next(filter(None, partings), None)
+        parted += parting is not None
+        if round(old - new, 12):
+            flips.append(Flip(task, baseline.runs[0].tasks[task][0], old, new, parting))
+    outcome = paired(before, after)
+    return Difference(*outcome, outcome.p_value, tuple(flips), parted)
+
+
+def _warnings(arms: Sequence[Arm], shared: int) -> Iterator[str]:
+    headers = {arm.name: arm.runs[0].header for arm in arms}
+    if len({each["snapshot_id"] for each in headers.values()}) > 1:
+        listed = ", ".join(f"{name} on {each['snapshot_id'][:8]}" for name, each in headers.items())
+        yield f"The runs differ in snapshot: {listed}."
+    if more := [f"{arm.name} has {n}" for arm in arms if (n := len(arm.runs[0].tasks)) > shared]:
+        yield f"The runs differ in tasks. Only the {shared} that all share are compared; {', '.join(more)}."
+    if len(methods := sorted({each["scores"]["method"] for each in headers.values()})) > 1:
+        yield f"The runs were scored in different ways: {' / '.join(methods)}."
