@@ -8,7 +8,7 @@ from PIL import Image
 from ..simulator import Web
 from .brevity import brief_answer
 from .episode import Answer, Question, Step
-from .interlv.actions import without_reasoning
+from .json_replies import without_reasoning
 from .model import Model
 
 PROMPT_VERSION = 1

@@ -41,6 +41,8 @@ class Answer:
     mask: Mask | None = None
     choice: int | None = None
     """An option's place, counted from 0."""
+    sources: tuple[str, ...] = ()
+    """The URLs of the pages that it cites."""
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from ..corpus.canonical import to_json
 from ..corpus.words import one_line, shorten
-from .interlv.actions import without_reasoning
 
 _LONGEST_TEXT = 500
 _MOST_OPENINGS = 200
+_MAX_JSON_NESTING = 20
+_REASONING = re.compile(r"<(think|thinking|reasoning)>.*?</\1>", re.IGNORECASE | re.DOTALL)
 
 
 class Slot(NamedTuple):
@@ -42,6 +44,33 @@ def either(*slots: Slot) -> Slot:
     return Slot(
         " or ".join(each.example for each in slots), f"(?:{'|'.join(each.pattern for each in slots)})"
     )
+
+
+def without_reasoning(reply: str) -> str:
+    return _REASONING.sub("", reply).strip()
+
+
+def json_object(body: str) -> dict[str, Any] | None:
+    try:
+        value = json.loads(body, strict=False)
+        json.dumps(value, allow_nan=False)
+    except (ValueError, RecursionError):
+        return None
+    return (
+        json.loads(to_json(value)) if isinstance(value, dict) and _depth(value) <= _MAX_JSON_NESTING else None
+    )
+
+
+def _depth(value: object) -> int:
+    depth, level = 0, [value]
+    while level := [
+        v
+        for each in level
+        if isinstance(each, dict | list)
+        for v in (each.values() if isinstance(each, dict) else each)
+    ]:
+        depth += 1
+    return depth
 
 
 def _decoded(said: str) -> Any:

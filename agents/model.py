@@ -13,7 +13,7 @@ from ..simulator.images.boxes import Box, pixel_box
 from . import sandbox
 from .episode import Step
 from .masks import Mask, mask_row, parse_mask
-from .models.base import Backend, Request, Segmenter, checked, fitted
+from .models.base import Backend, Request, Segmenter, Turn, checked, fitted
 from .models.conventions import Frame
 from .tape import Tape
 
@@ -31,7 +31,9 @@ class Model:
         *,
         segmenter: Segmenter | None = None,
         boxes: str | None = None,
+        exchanges: list[tuple[Turn, ...]] | None = None,
     ) -> None:
+        self._exchanges = exchanges
         self._segmenter = segmenter
         self._boxes = boxes
         self._backend = backend
@@ -61,18 +63,33 @@ class Model:
                 raise StillwebError("Give at least one choice, and no pattern beside the choices.")
             pattern = f" ?{any_of(choices)}"
             max_tokens = max(len(choice.encode()) for choice in choices) + 2
+        reply = self._chat([Turn("user", prompt, tuple(images))], max_tokens, pattern)
+        return reply if choices is None else _nearest(reply, choices)
+
+    def _chat(self, turns: Sequence[Turn], max_tokens: int, pattern: str | None) -> str:
+        """The reply to a conversation that ends with a user's turn."""
         self._calls += 1
         seed = int(digest([self._seed, self._calls])[:7], 16)
-        request = Request(
-            encodable(prompt), tuple(map(fitted, images)), max_tokens, pattern, self._temperature, seed
+        *history, last = (
+            Turn(each.role, encodable(each.text), tuple(map(fitted, each.images))) for each in turns
         )
-        key = vars(request) | {
+        request = Request(
+            last.text, last.images, max_tokens, pattern, self._temperature, seed, tuple(history)
+        )
+        key = {name: value for name, value in vars(request).items() if name != "history"} | {
             "kind": "model",
             "model": self._backend.identity,
             "images": [pixel_hash(image) for image in request.images],
         }
+        if history:
+            # Its turns are on the tape already, as earlier prompts and replies.
+            key["history"] = digest(
+                [[each.role, each.text, *map(pixel_hash, each.images)] for each in history]
+            )
         reply = str(self._tape.call(key, lambda: self._backend.generate(request))).strip()
-        return reply if choices is None else _nearest(reply, choices)
+        if self._exchanges is not None:
+            self._exchanges.append((*request.turns(), Turn("assistant", reply)))
+        return reply
 
     def segment(self, image: Image.Image, box: Sequence[float]) -> Mask:
         """The segmenter's best mask for a box, in pixels."""

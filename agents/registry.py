@@ -9,16 +9,17 @@ from typing import Any
 
 from ..corpus.errors import StillwebError, unknown
 from ..simulator import Web
-from . import direct, interlv, pixel_searcher, rule_based
+from . import direct, interlv, pixel_searcher, rule_based, webwatcher
 from .episode import Agent, Answer, Question, Wanted
 from .model import Model
 from .pixel_searcher.prompts import PROMPT_VERSION as PIXEL_SEARCHER_VERSION
 from .settings import AgentSettings
 
-SEARCHING_AGENTS = ("interlv", "pixel-searcher", "auto", "rule-based")
+SEARCHING_AGENTS = ("interlv", "pixel-searcher", "webwatcher", "auto", "rule-based")
 _SETTINGS: dict[str, type[AgentSettings]] = {
     "interlv": interlv.Settings,
     "pixel-searcher": pixel_searcher.Settings,
+    "webwatcher": webwatcher.Settings,
     "rule-based": rule_based.Settings,
 }
 
@@ -68,6 +69,11 @@ def choose_agent(name: str, settings: Mapping[str, object], profile: str) -> Cho
         chosen = pixel_searcher.Settings.complete(settings, profile)
         return ChosenAgent(
             name, pixel_searcher.PixelSearcher(chosen), chosen.model_dump(), PIXEL_SEARCHER_VERSION
+        )
+    if name == "webwatcher":
+        watching = webwatcher.Settings.complete(settings, profile)
+        return ChosenAgent(
+            name, webwatcher.WebWatcher(watching), watching.model_dump(), webwatcher.PROMPT_VERSION
         )
     if name == "rule-based":
         rules = rule_based.Settings.complete(settings)

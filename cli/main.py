@@ -12,7 +12,8 @@ from importlib.metadata import version
 from ..corpus.errors import StillwebError
 
 _MODULES = (
-    "demo snapshots capturing sharing searching tasks runs results experiments course serving executing"
+    "demo snapshots capturing sharing searching tasks runs results experiments course training "
+    "serving executing"
 )
 BAD_INPUT, INTERRUPTED = 2, 130
 

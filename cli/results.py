@@ -33,6 +33,7 @@ def add_judge_options(parser: "argparse._ActionsContainer") -> None:
         "--judge", metavar="M", help="a model that marks answers, in place of the normalised match"
     )
     parser.add_argument("--judge-endpoint", metavar="URL", help="the judge's OpenAI-compatible server")
+    parser.add_argument("--strict-judge", action="store_true", help="judge as BrowseComp-VL does")
 
 
 def score_table(scores: "Scores") -> Iterator[str]:
@@ -55,7 +56,11 @@ def score(options: argparse.Namespace) -> int:
     from .. import evaluation
 
     scores = evaluation.score(
-        options.tasks, options.predictions, judge=options.judge, judge_endpoint=options.judge_endpoint
+        options.tasks,
+        options.predictions,
+        judge=options.judge,
+        judge_endpoint=options.judge_endpoint,
+        strict_judge=options.strict_judge,
     )
     return show(options, {"metrics": scores.fractions(), "scores": scores}, score_table(scores))
 

@@ -49,12 +49,13 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--show-steps", action="store_true", help="print each step to standard error")
 
 
-def add_agent_options(parser: "argparse._ActionsContainer") -> None:
+def add_agent_options(parser: "argparse._ActionsContainer", default: str = "interlv") -> None:
     parser.add_argument(
         "--agent",
-        default="interlv",
+        default=default,
         metavar="NAME",
-        help="interlv (default), pixel-searcher, auto, direct, rule-based, oracle or module:object",
+        help="interlv, pixel-searcher, webwatcher, auto, direct, rule-based, oracle "
+        f"or module:object (default: {default})",
     )
     add_model_options(parser)
     add_scene_options(parser)
@@ -71,9 +72,7 @@ def add_model_options(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument(
         "--profile", metavar="P", help="laptop or gpu (default: by the model, or the hardware)"
     )
-    parser.add_argument(
-        "--model", metavar="M", help="a VLM's name or folder, in place of the profile's; or none"
-    )
+    parser.add_argument("--model", metavar="M", help="a VLM's name or folder, or none, or oracle")
     parser.add_argument(
         "--endpoint", metavar="URL", help="an OpenAI-compatible server; its key is OPENAI_API_KEY"
     )
@@ -88,7 +87,7 @@ def add_scene_options(parser: "argparse._ActionsContainer") -> None:
     )
 
 
-def _agent_settings(assignments: list[str]) -> dict[str, object]:
+def agent_settings(assignments: list[str]) -> dict[str, object]:
     settings: dict[str, object] = {}
     for assignment in assignments:
         key, equals, value = (part.strip() for part in assignment.partition("="))
@@ -102,7 +101,7 @@ def run_settings(options: argparse.Namespace) -> "RunSettings":
     from ..evaluation import RunSettings
 
     given = {each.name: getattr(options, each.name) for each in fields(RunSettings) if each.name in options}
-    return RunSettings(**given, agent_settings=_agent_settings(options.set))
+    return RunSettings(**given, agent_settings=agent_settings(options.set))
 
 
 def summary(result: "RunResult") -> Iterator[str]:

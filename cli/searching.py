@@ -19,7 +19,9 @@ def add_commands(commands: Commands) -> None:
     parser = _add_search(commands, "search", search, "QUERY", 'words, "phrases", site:host and -word')
     add_ranker(parser)
     parser.add_argument("--keep-duplicates", action="store_true", help="show near-duplicate pages too")
-    add_image_ranker(_add_search(commands, "images", images, "QUERY", "a description"))
+    parser = _add_search(commands, "images", images, "QUERY", "a description")
+    parser.add_argument("--like", metavar="IMAGE", help="rank by this picture too: a file, handle or URL")
+    add_image_ranker(parser)
     parser = _add_search(commands, "lens", lens, "IMAGE", "a file, a handle, or a URL in the snapshot")
     add_image_ranker(parser)
     _add_box(parser, required=False)
@@ -62,10 +64,13 @@ def _open(options: argparse.Namespace) -> "Web":
     return Web.open(options.snapshot, image_ranker=getattr(options, "image_ranker", "model"))
 
 
-def _picture(web: "Web", options: argparse.Namespace) -> str | Path:
+def _named(name: str) -> str | Path:
     """A person at a terminal may name a file, which the tools themselves never take as a string."""
-    is_known = re.match(r"https?://|img_[0-9a-f]{20}(@|$)", options.image)
-    picture: str | Path = options.image if is_known else Path(options.image)
+    return name if re.match(r"https?://|img_[0-9a-f]{20}(@|$)", name) else Path(name)
+
+
+def _picture(web: "Web", options: argparse.Namespace) -> str | Path:
+    picture = _named(options.image)
     if options.box is None:
         return picture
     try:
@@ -102,8 +107,9 @@ def _show_images(options: argparse.Namespace, hits: Sequence["ImageHit"]) -> int
 
 def images(options: argparse.Namespace) -> int:
     """Search pictures by description."""
+    like = _named(options.like) if options.like else None
     return _show_images(
-        options, _open(options).search_images(options.query, options.k, offset=options.offset)
+        options, _open(options).search_images(options.query, options.k, offset=options.offset, image=like)
     )
 
 

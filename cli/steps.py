@@ -19,7 +19,7 @@ class StepPrinter:
         self._memory: list[str] = []
 
     def __call__(self, question: "Question", step: "Step") -> None:
-        from ..agents.interlv.findings import readable_results
+        from ..agents.interlv.findings import readable_results, thought_in
 
         lines = []
         if question.id != self._task:
@@ -27,8 +27,8 @@ class StepPrinter:
             lines.append(
                 f"\n[{question.id}] {one_line(question.text)}" + " (with a picture)" * bool(question.images)
             )
-        answer = re.search(r"(?is)<done>(.*?)</done>", step.reply)
-        if thought := one_line(step.reply.partition("<")[0]):
+        answer = re.search(r"(?is)<(?:done|answer)>(.*?)</(?:done|answer)>", step.reply)
+        if thought := one_line(thought_in(step.reply)):
             lines.append(
                 _line("think" if step.calls or answer or question.wants != "text" else "answer", thought)
             )

@@ -9,7 +9,9 @@ from .runs import add_model_options
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "tasks", tasks, snapshot=True)
     parser.add_argument(
-        "--kind", required=True, help="level1, level2, level3, branch, ground, segment, vqa or dated"
+        "--kind",
+        required=True,
+        help="level1, level2, level3, branch, ground, segment, vqa, dated, browse or browse-hard",
     )
     parser.add_argument("-n", type=int, default=100, help="how many (default 100)")
     parser.add_argument("--seed", type=int, default=0)

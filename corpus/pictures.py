@@ -94,6 +94,12 @@ def to_bmp(picture: Image.Image) -> bytes:
     return file.getvalue()
 
 
+def to_png(picture: Image.Image) -> bytes:
+    file = io.BytesIO()
+    picture.save(file, "PNG")
+    return file.getvalue()
+
+
 def within_aspect_limit(picture: Image.Image) -> Image.Image:
     """Pad a sliver with white: vision models refuse aspect ratios above 200."""
     least = -(-max(picture.size) // MAX_ASPECT_RATIO)

@@ -30,13 +30,13 @@ def calls_of(episode: Episode) -> list[Call] | None:
     return [call for step in episode.get("steps", []) for call in step["calls"]]
 
 
-def _texts(value: object) -> Iterator[str]:
+def texts_in(value: object) -> Iterator[str]:
     if isinstance(value, dict):
         # A tool's echo of the query is not something that it found.
         value = [each for name, each in value.items() if name != "query"]
     if isinstance(value, list):
         for each in value:
-            yield from _texts(each)
+            yield from texts_in(each)
     elif isinstance(value, str):
         yield value
 
@@ -63,19 +63,19 @@ def reached(hop: Hop, calls: Sequence[Call]) -> bool:
     """Did any call bring the hop's evidence or, where words will do, say what it says?"""
     if any(_brings(call, hop, None) for call in calls):
         return True
-    stated = hop.label if hop.step == "follow" else ""
-    texts = (text for call in calls for text in _texts(call["output"]))
+    stated = hop.label if hop.step in ("follow", "sift") else ""
+    texts = (text for call in calls for text in texts_in(call["output"]))
     if hop.step == "read":
         return any(mentions(text.replace(",", ""), hop.value) for text in texts)
     return any(mentions(text, stated) for text in texts)
 
 
 def _was_asked(hop: Hop, earlier: Sequence[Hop], calls: Sequence[Call]) -> bool:
-    if hop.step == "find":
+    if hop.step in ("find", "identify"):
         return bool(calls)
     names = [hop.source_label, *(each.label for each in hop.candidates)]
     addresses = {hop.source, *(url for each in earlier if each.entity == hop.source for url in each.pages)}
-    asked = [text for call in calls for text in _texts(list(call["arguments"].values()))]
+    asked = [text for call in calls for text in texts_in(list(call["arguments"].values()))]
     return any(text in addresses or any(mentions(text, name) for name in names) for text in asked)
 
 

@@ -47,7 +47,7 @@ def play(task: Task, agent: Agent, web: Web, model: Model) -> Episode:
 
 
 def _pointed_at(answer: Answer) -> dict[str, Any]:
-    """The box, mask and choice, where the answer has them."""
+    """The box, mask, choice and sources, where the answer has them."""
     box = None if answer.box is None else whole_box(list(answer.box))
     if box is None and answer.box is not None:
         raise StillwebError(f"An answer's box is four numbers, not {str(answer.box)[:80]}.")
@@ -57,6 +57,7 @@ def _pointed_at(answer: Answer) -> dict[str, Any]:
         "box": box,
         "mask": answer.mask and mask_row(parse_mask(mask_row(answer.mask))),
         "choice": None if answer.choice is None else operator.index(answer.choice),
+        "sources": [str(url) for url in answer.sources] or None,
     }
     return {name: part for name, part in parts.items() if part is not None}
 

@@ -1,6 +1,8 @@
 """The gold evidence of a task, hop by hop."""
 
+import re
 from dataclasses import asdict, dataclass
+from decimal import Decimal
 from typing import Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
@@ -9,18 +11,23 @@ from ..corpus.errors import StillwebError, describe_invalid
 from ..corpus.words import folded_words, spaced_words
 from ..simulator.images.handles import HANDLE
 
+DATE = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}")
+
 
 @dataclass(frozen=True)
 class Candidate:
     entity: str
     label: str
-    image: str
+    image: str = ""
+    value: str = ""
+    """In a `sift`: its name, number or date, to hold against the clue."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Hop:
-    step: Literal["follow", "pick", "read", "look", "find"] = "find"
+    step: Literal["follow", "pick", "read", "look", "find", "identify", "sift"] = "find"
     """Follow a relation; pick one of its values by their pictures; read a number; look at a picture.
+    Identify the question's picture; sift a relation's values by a clue.
     `find` is evidence with no known way to it."""
     source: str = ""
     source_label: str = ""
@@ -47,7 +54,12 @@ class Hop:
         return self.value if (self.step, self.attribute) == ("follow", "date") else ""
 
     def row(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value}
+        row = asdict(self) | {"candidates": [_stated(asdict(each)) for each in self.candidates]}
+        return _stated(row)
+
+
+def _stated(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value}
 
 
 _HOPS = TypeAdapter(tuple[Hop, ...])
@@ -75,3 +87,16 @@ def _spelled_out(name: str) -> dict[str, Any]:
 def mentions(text: str, name: str) -> bool:
     """As whole words, whatever the case and accents."""
     return bool(folded_words(name)) and spaced_words(name) in spaced_words(text)
+
+
+def fits(clue: str, value: str) -> bool:
+    """A clue is `=VALUE`, `START*`, or `LOW..HIGH` for numbers and dates' years, without HIGH itself."""
+    if clue.startswith("="):
+        return value == clue[1:]
+    if clue.endswith("*"):
+        return "".join(folded_words(value)).startswith(clue[:-1].lower())
+    try:
+        low, high = map(Decimal, clue.split(".."))
+        return low <= Decimal(value.partition("-")[0]) < high
+    except (ValueError, ArithmeticError):
+        return False

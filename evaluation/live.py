@@ -57,7 +57,11 @@ class LiveWeb(Web):
             for score, each in self._ask("search", query, k, offset)
         ]
 
-    def search_images(self, query: str, k: int = 10, *, offset: int = 0) -> list[ImageHit]:
+    def search_images(
+        self, query: str, k: int = 10, *, offset: int = 0, image: ImageLike | None = None
+    ) -> list[ImageHit]:
+        if image is not None:
+            raise StillwebError("The live web cannot be searched by a picture and text together.")
         return self._image_hits(self._ask("images", query, k, offset))
 
     def reverse_search(self, image: ImageLike, k: int = 10, *, offset: int = 0) -> list[ImageHit]:

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 
 from ..agents import Model
-from ..agents.interlv.actions import without_reasoning
+from ..agents.json_replies import Reply, Slot, shape, text, without_reasoning
+from ..agents.models.base import Backend, Request
+from ..corpus.errors import StillwebError
 from ..corpus.words import folded_words
 
 _ARTICLES = ("a", "an", "the")
@@ -16,13 +18,20 @@ _NUMBER_MARKS = (
     (r"(?<=[0-9])\.(?=[0-9])", "point"),
     (r"(?<!\w)[-−](?=[0-9])", "minus"),
 )
+_VERDICT = shape(
+    {
+        "extracted_final_answer": text("its answer"),
+        "reasoning": text("how the two differ, if they do"),
+        "correct": Slot('"yes" or "no"', '"(?:yes|no)"'),
+    }
+)
 
 
 def bare_answer(prediction: str) -> str:
     """Without reasoning blocks, answer tags or a "Final answer:" label."""
-    text = without_reasoning(prediction)
-    tagged = _TAGGED.findall(text)
-    return (tagged[-1][1] if tagged else _LABEL.split(text)[-1]).strip()
+    said = without_reasoning(prediction)
+    tagged = _TAGGED.findall(said)
+    return (tagged[-1][1] if tagged else _LABEL.split(said)[-1]).strip()
 
 
 def _normalised(answer: str) -> list[str]:
@@ -54,3 +63,36 @@ def judged_right(judge: Model, question: str, accepted: Iterable[str], predictio
         r"(?i)\b(yes|no)\b", without_reasoning(judge.ask(prompt, max_tokens=16, pattern=" ?(YES|NO|Yes|No)"))
     )
     return verdict is not None and verdict[1].lower() == "yes"
+
+
+def judged_strictly(judge: Model, question: str, answer: str, prediction: str) -> bool:
+    """As BrowseComp-VL's judge: one right answer, and no doubt. A verdict that cannot be read is a no."""
+    if not prediction.strip():
+        return False
+    prompt = (
+        f"Question: {question}\nResponse: {prediction}\nRight answer: {answer}\n\n"
+        "Copy out the response's final answer, or None if it has none. Then say whether it is the right "
+        "answer, without solving the question yourself. A number may be off by a small margin. Whatever is "
+        "ambiguous, inconsistent or not equivalent is wrong.\n\n"
+        f"Reply with JSON alone: {_VERDICT.example}"
+    )
+    verdict = Reply(judge.ask(prompt, max_tokens=1024, pattern=_VERDICT.pattern))
+    return verdict.text("correct").lower() == "yes" and verdict.text("extracted_final_answer") != "None"
+
+
+class StrictJudge:
+    """A judge whose identity says that it is asked strictly, so that a replay asks in the same way."""
+
+    def __init__(self, backend: Backend) -> None:
+        self.identity = backend.identity | {"strict": True}
+        self.details = backend.details
+        self._backend = backend
+
+    def generate(self, request: Request) -> str:
+        return self._backend.generate(request)
+
+
+def has_judge(name: str | None, endpoint: str | None, is_strict: bool) -> bool:
+    if is_strict and name is None:
+        raise StillwebError("The strict judge needs a model: name one with --judge.")
+    return name is not None or endpoint is not None

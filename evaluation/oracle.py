@@ -16,8 +16,9 @@ from ..corpus.colours import ZONES
 from ..corpus.errors import NotFound, StillwebError, ToolFault
 from ..kg.terms import PAGE_SUBJECT
 from ..simulator import Hit
+from ..simulator.images.handles import ImageLike
 from ..simulator.text.terms import terms_of
-from .evidence import Candidate, Hop, mentions
+from .evidence import DATE, Candidate, Hop, fits, mentions
 from .tasks import Task
 from .visual import looks_of
 
@@ -37,6 +38,8 @@ class Walk:
     record: Callable[[Step], None] = lambda step: None
     withheld: frozenset[str] = frozenset()
     """Pages and pictures to treat as missing from the web."""
+    pictures: Sequence[ImageLike] = ()
+    """The question's own."""
 
     def __post_init__(self) -> None:
         self._known: set[str] = set()
@@ -48,13 +51,16 @@ class Walk:
         for hop in hops:
             if hop.step == "find":
                 raise Lost("The evidence gives no way to reach it.")
-            if hop.source not in self._known and not mentions(self.question, hop.source_label):
+            is_named = hop.source in self._known or mentions(self.question, hop.source_label)
+            if not is_named and hop.step != "identify":
                 raise Lost(f"Nothing so far names {hop.source_label}.")
             answer, pages = {
                 "follow": self._follow,
                 "pick": self._pick,
                 "read": self._read,
                 "look": self._look,
+                "identify": self._identify,
+                "sift": self._sift,
             }[hop.step](hop)
             walked.append(replace(hop, pages=tuple(dict.fromkeys(pages))))
         return answer, tuple(walked)
@@ -75,6 +81,37 @@ class Walk:
             raise Lost(f"{len(fitting)} pictures fit, not one.")
         self._known.add(fitting[0].entity)
         return fitting[0].label, pages
+
+    def _identify(self, hop: Hop) -> tuple[str, list[str]]:
+        hits = self.web.reverse_search(self.pictures[0], TOP) if self.pictures else []
+        self._note(ToolCall("reverse_search", {}, images=tuple(hit.image for hit in hits)))
+        for hit in hits:
+            if hit.image in hop.images and hit.image not in self.withheld:
+                self._known.add(hop.entity)
+                return hop.label, [hit.page_url] * bool(hit.page_url)
+        raise Lost(f"The top {TOP} for the question's picture do not show the {hop.picture} of {hop.label}.")
+
+    def _sift(self, hop: Hop) -> tuple[str, list[str]]:
+        pages, fitting = self._related(hop, hop.candidates), []
+        for candidate in hop.candidates:
+            found_on = [self._stating(candidate, hop.attribute)] if hop.attribute else []
+            if fits(hop.value, candidate.value):
+                fitting.append(candidate)
+                pages += found_on
+        if len(fitting) != 1:
+            raise Lost(f"{len(fitting)} candidates fit the clue, not one.")
+        self._known.add(fitting[0].entity)
+        return fitting[0].label, pages
+
+    def _stating(self, candidate: Candidate, attribute: str) -> str:
+        """The page that gives a candidate's value. Of a date, the year will do."""
+        value = candidate.value[:4] if DATE.fullmatch(candidate.value) else candidate.value
+
+        def states_it(hit: Hit) -> bool:
+            shown = f"{hit.title} {hit.snippet}"
+            return mentions(shown, candidate.label) and (mentions(shown, value) or value in terms_of(shown))
+
+        return self._search(f"{candidate.label} {attribute}", states_it)
 
     def _read(self, hop: Hop) -> tuple[str, list[str]]:
         def states_it(hit: Hit) -> bool:
@@ -187,7 +224,7 @@ def is_solvable(task: Task, web: Web) -> bool | None:
         return None
     text = " ".join((task.question, *task.asked().options))
     try:
-        return Walk(web, text, task.kind).through(task.evidence)[0] == task.answer
+        return Walk(web, text, task.kind, pictures=task.images).through(task.evidence)[0] == task.answer
     except (Lost, NotFound, ToolFault):
         return False
 
@@ -205,7 +242,9 @@ class Oracle:
         task = self._tasks[question.id]
         hops, text = task.evidence, " ".join((question.text, *question.options))
         gold = frozenset(name for hop in hops for name in (*hop.pages, *hop.images))
-        walk = Walk(web, text, question.kind, model.record, gold if self._withhold else frozenset())
+        walk = Walk(
+            web, text, question.kind, model.record, gold if self._withhold else frozenset(), question.images
+        )
         try:
             answer = Answer(walk.through(hops)[0], "answered" if hops else "no evidence")
         except (Lost, NotFound, ToolFault) as lost:

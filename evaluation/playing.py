@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NoReturn
 
 from ..agents import Agent, Model, Question, Step, Web
-from ..agents.models.base import Backend, Request, Segmenter
+from ..agents.models.base import Backend, Request, Segmenter, Turn
 from ..agents.registry import ChosenAgent, choose_agent
 from ..agents.tape import Tape, TapedEncoder, TapeMiss
 from ..corpus.errors import StillwebError, Unavailable
@@ -15,6 +15,7 @@ from .episodes import Episode, episodes_digest, play
 from .oracle import Oracle, is_solvable
 from .scoring import Scores
 from .tasks import Task
+from .training.teacher import OracleTeacher
 
 OnStep = Callable[[Question, Step], None]
 
@@ -85,12 +86,11 @@ class Player:
         on_step: OnStep | None,
         segmenter: Segmenter | None,
     ) -> None:
-        self._agent = agent
+        self._agent, self._backend, self.tape = agent, backend, tape
         self._web = web._with_encoders(partial(TapedEncoder, tape=tape))
         self._new_model = partial(
             Model,
-            backend,
-            tape,
+            tape=tape,
             temperature=header["temperature"],
             segmenter=segmenter,
             boxes=header.get("boxes"),
@@ -98,9 +98,13 @@ class Player:
         self._seed = header["seed"]
         self.on_step = on_step
 
-    def play(self, task: Task) -> Episode:
+    def play(self, task: Task, exchanges: list[tuple[Turn, ...]] | None = None) -> Episode:
+        """`exchanges` gains each conversation that the model is asked to go on with, and its reply."""
         on_step = partial(self.on_step, task.asked()) if self.on_step else None
-        model, web = self._new_model([self._seed, task.id], on_step=on_step), self._web
+        backend, web = self._backend, self._web
+        if isinstance(backend, OracleTeacher):
+            backend = backend.for_task(task)
+        model = self._new_model(backend, seed=[self._seed, task.id], on_step=on_step, exchanges=exchanges)
         if not isinstance(web, ConditionedWeb):
             return play(task, self._agent, web, model)
         hop = web.conditions.hide.hop

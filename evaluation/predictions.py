@@ -10,8 +10,9 @@ from ..agents.tape import Tape
 from ..corpus.errors import StillwebError
 from ..corpus.readers.rows import Row, text_field
 from .episodes import Episode
+from .matching import StrictJudge, has_judge
 from .rows import read_rows
-from .run_folder import RunFolder
+from .run_folder import RunFolder, scored_as
 from .scoring import Scores, score_episodes
 from .tasks import Task, read_tasks
 from .webeyes import predictions as webeyes
@@ -25,6 +26,7 @@ def score(
     *,
     judge: str | None = None,
     judge_endpoint: str | None = None,
+    strict_judge: bool = False,
 ) -> Scores:
     """`predictions` is a run, a file of rows, or a folder of masks. A judge's tape is stored beside them."""
     listed, path, agent = read_tasks(Path(tasks)), Path(predictions), ""
@@ -32,7 +34,7 @@ def score(
     if path.is_dir() and not (path / "run.json").exists() and any(path.glob("*.png")):
         episodes = webeyes.from_mask_folder(path, by_id)
     elif path.is_dir():
-        agent, episodes = RunFolder(path).header()["agent"], RunFolder(path).episodes()
+        agent, episodes = scored_as(RunFolder(path).header()), RunFolder(path).episodes()
     else:
         episodes = _read_predictions(path, by_id)
     known = {task.id: task.question for task in listed}
@@ -48,12 +50,13 @@ def score(
         raise StillwebError(
             f"No id in {path} is a task's id: {next(iter(episodes))!r} is not like {listed[0].id!r}."
         )
-    if judge is None and judge_endpoint is None:
+    if not has_judge(judge, judge_endpoint, strict_judge):
         scores = score_episodes(listed, episodes, agent=agent)
     else:
         tape = path / "judge.jsonl" if path.is_dir() else path.with_name(f"{path.name}.judge.jsonl")
+        backend = load_backend("gpu", judge, judge_endpoint, None)
         scores = score_episodes(
-            listed, episodes, load_backend("gpu", judge, judge_endpoint, None), Tape(tape), agent
+            listed, episodes, StrictJudge(backend) if strict_judge else backend, Tape(tape), agent
         )
     strays = len(episodes.keys() - known.keys())
     return (

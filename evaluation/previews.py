@@ -26,7 +26,10 @@ def pictures_shown(tasks: Sequence[Task], episodes: Sequence[Episode]) -> list[s
         for task, episode in zip(tasks, episodes, strict=True):
             yield from task.images
             for hop in task.evidence:
-                yield from (*hop.images, *(candidate.image for candidate in hop.candidates))
+                yield from (
+                    *hop.images,
+                    *(candidate.image for candidate in hop.candidates if candidate.image),
+                )
             for call in calls_of(episode) or []:
                 yield from call["images"][:PICTURES_A_CALL]
 

@@ -8,18 +8,15 @@ from ..corpus.errors import StillwebError
 from ..corpus.progress import progress
 from .episodes import episodes_digest
 from .playing import Absent, OnStep, Player, RunResult, agent_for
-from .run_folder import RunFolder
+from .run_folder import RunFolder, scored_as
 from .scoring import score_episodes
 from .settings import PathLike
 from .whereabouts import find_snapshot
 
 
-def replay(run: PathLike, snapshot: PathLike | None = None, *, on_step: OnStep | None = None) -> RunResult:
-    """Play a stored run again: real tools, with every call to a model of any kind from its tape."""
-    folder = RunFolder(Path(run))
+def replayer(folder: RunFolder, snapshot: PathLike | None, on_step: OnStep | None = None) -> Player:
     header = folder.finished_header()
-    tasks, stored, episodes, differing = folder.tasks(), folder.episodes(), [], []
-    chosen = agent_for(header["agent"], header["agent_settings"], "gpu", tasks)
+    chosen = agent_for(header["agent"], header["agent_settings"], "gpu", folder.tasks())
     if chosen.prompt_version != header["prompt_version"]:
         raise StillwebError(
             f"The run has version {header['prompt_version']} of the prompts. Upgrade Stillweb."
@@ -34,7 +31,14 @@ def replay(run: PathLike, snapshot: PathLike | None = None, *, on_step: OnStep |
     )
     tape = Tape(folder.tape, replaying=True)
     segmenter = Absent(header["segmenter"]) if header.get("segmenter") else None
-    player = Player(chosen.agent, web, Absent(header["model"]), tape, header, on_step, segmenter)
+    return Player(chosen.agent, web, Absent(header["model"]), tape, header, on_step, segmenter)
+
+
+def replay(run: PathLike, snapshot: PathLike | None = None, *, on_step: OnStep | None = None) -> RunResult:
+    """Play a stored run again: real tools, with every call to a model of any kind from its tape."""
+    folder = RunFolder(Path(run))
+    header, player = folder.finished_header(), replayer(folder, snapshot, on_step)
+    tasks, stored, episodes, differing = folder.tasks(), folder.episodes(), [], []
     for task in progress(tasks, "Replaying"):
         try:
             episodes.append(player.play(task))
@@ -48,5 +52,7 @@ def replay(run: PathLike, snapshot: PathLike | None = None, *, on_step: OnStep |
         differing.append(f"The run's stored digest is {header['digest']}.")
     # The tape has the judge's verdicts on the stored answers alone.
     judge = Absent(header["judge"]) if header.get("judge") and not differing else None
-    scores = score_episodes(tasks, {each["task"]: each for each in episodes}, judge, tape, chosen.name)
+    scores = score_episodes(
+        tasks, {each["task"]: each for each in episodes}, judge, player.tape, scored_as(header)
+    )
     return RunResult.of(episodes, scores, differing)

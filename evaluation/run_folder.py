@@ -28,6 +28,11 @@ _PLAN = (
 _PLAN_FOR_SCENES = ("segmenter", "boxes")
 
 
+def scored_as(header: dict[str, Any]) -> str:
+    """The agent's name, unless the oracle spoke for its model."""
+    return "oracle" if header["model"].get("name") == "oracle" else str(header["agent"])
+
+
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path

@@ -24,12 +24,14 @@ from ..simulator.conditions.settings import load_conditions
 from ..simulator.conditions.web import ConditionedWeb
 from ..simulator.probes import probe_picture
 from .episodes import Episode
+from .matching import StrictJudge, has_judge
 from .playing import NoModel, OnStep, Player, RunResult, agent_for
 from .previews import store_previews, store_scenes
-from .run_folder import RunFolder
+from .run_folder import RunFolder, scored_as
 from .scoring import score_episodes
 from .settings import PathLike, RunSettings
 from .tasks import Task, read_tasks, with_handles
+from .training.teacher import ORACLE, OracleTeacher, taught_settings
 from .whereabouts import LIVE, remember_snapshot
 
 _LIBRARIES = ("stillweb", "torch", "transformers", "llguidance", "pydantic-monty", "pillow")
@@ -85,7 +87,8 @@ def run_on(
     listed = read_tasks(task_file)[: settings.limit]
     has_model = settings.agent not in ("oracle", "rule-based") and settings.model != "none"
     profile = choose_profile(settings.profile, settings.model) if has_model else "none"
-    chosen = agent_for(settings.agent, settings.agent_settings, profile, listed)
+    taught = taught_settings(settings.agent) if settings.model == ORACLE else {}
+    chosen = agent_for(settings.agent, {**taught, **settings.agent_settings}, profile, listed)
     reuse, shared = shared.calls if shared else None, shared or Shared()
     if settings.reuse is not None:
         earlier = RunFolder(Path(settings.reuse))
@@ -126,7 +129,9 @@ def run_on(
         tape = Tape(folder.tape, reuse=reuse)
         player = Player(chosen.agent, web, backend, tape, header, on_step, segmenter)
         episodes = _play_the_rest(player, listed, folder, settings.workers)
-        scores = score_episodes(listed, {each["task"]: each for each in episodes}, judge, tape, chosen.name)
+        scores = score_episodes(
+            listed, {each["task"]: each for each in episodes}, judge, tape, scored_as(header)
+        )
         result = RunResult.of(episodes, scores)
         store_scenes(plain, listed, folder.pictures)
         store_previews(plain, listed, episodes, folder.previews)
@@ -179,15 +184,16 @@ def _load_models(
 ) -> tuple[Backend, Backend | None]:
     """Each is tried once, so that a missing model is one clear error and not a failure of every task."""
     backend: Backend = NoModel()
-    if profile != "none":
+    if settings.model == ORACLE:
+        backend = OracleTeacher(settings.agent, web)
+    elif profile != "none":
         backend = shared.backend(profile, settings.model, settings.endpoint, settings.threads)
     if settings.agent in SEARCHING_AGENTS:
         web._try_rankers()
-    if settings.judge is None and settings.judge_endpoint is None:
+    if not has_judge(settings.judge, settings.judge_endpoint, settings.strict_judge):
         return backend, None
-    return backend, shared.judge(
-        settings.judge, settings.judge_endpoint or settings.endpoint, settings.threads
-    )
+    judge = shared.judge(settings.judge, settings.judge_endpoint or settings.endpoint, settings.threads)
+    return backend, StrictJudge(judge) if settings.strict_judge else judge
 
 
 def _for_scenes(

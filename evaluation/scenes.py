@@ -1,6 +1,5 @@
 """What a `ground`, `segment` or `vqa` task adds to a question: objects, their boxes and masks, options."""
 
-import io
 import math
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +11,7 @@ from PIL import Image
 from ..agents.episode import GROUND, SCENE_KINDS, SEGMENT
 from ..agents.masks import Mask, mask_row, parse_mask, resized
 from ..corpus.errors import StillwebError
-from ..corpus.pictures import opened
+from ..corpus.pictures import opened, to_png
 from ..corpus.readers.rows import text_field, unwrapped
 from ..corpus.readers.streams import read_bytes
 from ..simulator.images.boxes import Box
@@ -76,13 +75,7 @@ def decode_mask(original: bytes) -> Mask:
 
 
 def mask_png(mask: Mask) -> bytes:
-    return png(Image.fromarray(mask.array()).convert("L"))
-
-
-def png(picture: Image.Image) -> bytes:
-    file = io.BytesIO()
-    picture.save(file, "PNG")
-    return file.getvalue()
+    return to_png(Image.fromarray(mask.array()).convert("L"))
 
 
 def read_mask(path: Path) -> Mask:

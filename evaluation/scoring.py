@@ -11,9 +11,9 @@ from ..agents.tape import Tape
 from ..corpus.progress import progress
 from .diagnosis import CAUSES, IMPOSSIBLE, Diagnosis, calls_of, diagnose, in_top_five
 from .episodes import Episode
-from .matching import judged_right, matches
+from .matching import judged_right, judged_strictly, matches
 from .overlap import ENOUGH_IOU, overlap, why_missed
-from .tasks import Task
+from .tasks import BROWSECOMP, Task
 
 Z_95 = 1.959963984540054
 
@@ -115,7 +115,10 @@ def _is_right(task: Task, episode: Episode, judge: Backend | None, tape: Tape | 
     prediction = "" if episode.get("error") else episode.get("answer", "")
     if judge is None:
         return matches(prediction, accepted)
-    return judged_right(Model(judge, tape or Tape(), ["judge", task.id]), task.question, accepted, prediction)
+    model = Model(judge, tape or Tape(), ["judge", task.id])
+    if judge.identity.get("strict"):
+        return judged_strictly(model, task.question, accepted[0], prediction)
+    return judged_right(model, task.question, accepted, prediction)
 
 
 def _mark(task: Task, episode: Episode, judge: Backend | None, tape: Tape | None) -> Mark:
@@ -155,12 +158,15 @@ def score_episodes(
     marks = [_mark(task, episodes.get(task.id, {}), judge, tape) for task in scored]
     missing, unanswered = sum(task.id not in episodes for task in tasks), len(tasks) - len(marks)
     lost = sum(episodes.get(task.id, {}).get("solvable") is False for task in tasks)
+    is_strict = bool(judge and judge.identity.get("strict"))
     notes = {
         f"Tasks that the oracle cannot solve under these conditions: {lost}.": lost,
         "The oracle is given the gold evidence: its score is an upper bound.": agent == "oracle",
         "The rule-based agent has no model.": agent == "rule-based",
         "Without a judge this is not InterLV-Search's own metric.": not judge
         and any(t.source == "interlv" for t in tasks),
+        "Without the strict judge this is not BrowseComp-VL's own metric.": not is_strict
+        and any(t.source == BROWSECOMP for t in tasks),
         "Some answers are model-labelled.": any(
             hop.origin == "model-labelled" for t in tasks for hop in t.evidence
         ),
@@ -170,9 +176,9 @@ def score_episodes(
     kinds = dict.fromkeys(each.kind for each in marks if each.kind)
     categories = sorted({each.category for each in marks if each.category})
     methods = {
-        f"judged by {judge.identity['name']}" if judge else "normalised match": not all(
-            t.scene for t in tasks
-        ),
+        f"judged{' strictly' * is_strict} by {judge.identity['name']}"
+        if judge
+        else "normalised match": not all(t.scene for t in tasks),
         f"IoU of at least {ENOUGH_IOU}": any(each.iou is not None for each in marks),
         "the chosen option": any(task.scene and task.scene.options for task in tasks),
     }

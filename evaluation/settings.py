@@ -13,7 +13,7 @@ PathLike = str | os.PathLike[str]
 @dataclass(frozen=True, kw_only=True)
 class RunSettings:
     agent: str = "interlv"
-    """`interlv`, `pixel-searcher`, `auto`, `direct`, `rule-based`, `oracle` or `module:object`."""
+    """A name, such as `interlv`, or `module:object`."""
     agent_settings: Mapping[str, object] = field(default_factory=dict)
     profile: str | None = None
     model: str | None = None
@@ -26,6 +26,8 @@ class RunSettings:
     """A model that marks the answers, in place of the normalised match."""
     judge_endpoint: str | None = None
     """By default, `endpoint`."""
+    strict_judge: bool = False
+    """Judge as BrowseComp-VL does."""
     seed: int = 0
     temperature: float = 0.0
     ranker: str = "bm25"

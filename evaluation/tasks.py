@@ -1,6 +1,8 @@
 """Task files: our own, InterLV-Search's, WebEyes', and plain tables of questions and answers."""
 
+import glob
 import re
+import tarfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,8 +14,8 @@ from ..agents.episode import VQA, WANTED
 from ..corpus.errors import StillwebError
 from ..corpus.files import check_format
 from ..corpus.pictures import decode
-from ..corpus.readers.rows import text_field
-from ..corpus.readers.streams import read_bytes
+from ..corpus.readers.rows import text_field, unwrapped
+from ..corpus.readers.streams import MAX_RECORD_BYTES, read_bytes
 from ..simulator import Web
 from ..simulator.images.handles import HANDLE
 from .evidence import Hop, parse_evidence
@@ -21,8 +23,10 @@ from .rows import read_rows
 from .scenes import Scene, parse_scene, whole_box
 from .webeyes.reading import translated
 
-TASKS_FORMAT = 2
-"""Format 2 adds scenes. A row without one is still written as format 1."""
+TASKS_FORMAT = 3
+"""Format 2 adds scenes, and 3 the hops of browse tasks. A row is written in the lowest that holds it."""
+BROWSE_KINDS = ("browse", "browse-hard")
+BROWSECOMP = "browsecomp-vl"
 MAX_QUESTION_LENGTH = 20_000
 
 
@@ -57,7 +61,12 @@ class Task:
     def row(self) -> dict[str, Any]:
         row = vars(self) | {"evidence": [hop.row() for hop in self.evidence]}
         del row["scene"]
-        return row | ({"format": TASKS_FORMAT} | self.scene.row() if self.scene else {"format": 1})
+        browses = any(hop.step in ("identify", "sift") for hop in self.evidence)
+        return (
+            row
+            | {"format": 3 if browses else 2 if self.scene else 1}
+            | (self.scene.row() if self.scene else {})
+        )
 
 
 def read_tasks(path: Path) -> list[Task]:
@@ -65,7 +74,11 @@ def read_tasks(path: Path) -> list[Task]:
     try:
         for place, row in translated(read_rows(path, ("question", "question_en")), path.parent):
             try:
-                task = _task(_from_interlv(row, path) | row, str(len(tasks) + 1), path.parent)
+                task = _task(
+                    _from_interlv(row, path) | _from_browsecomp(row, path) | row,
+                    str(len(tasks) + 1),
+                    path.parent,
+                )
                 if tasks.setdefault(task.id, task) is not task:
                     raise StillwebError(f"the id {task.id!r} is used twice")
             except StillwebError as error:
@@ -88,6 +101,36 @@ def _from_interlv(row: dict[str, Any], path: Path) -> dict[str, Any]:
         kind = "level2" if re.search(r"level[ _-]?2", path.name.lower()) else "level1"
         return {"source": "interlv", "kind": kind, "evidence": text_field(row, "entity_qid")}
     return {}
+
+
+def _from_browsecomp(row: dict[str, Any], path: Path) -> dict[str, Any]:
+    """Its level files, and those that WebWatcher's runner takes."""
+    if "answers" not in row or not {"image_path", "file_path"} & row.keys():
+        return {}
+    return {
+        "source": BROWSECOMP,
+        "kind": BROWSE_KINDS[bool(re.search(r"(level|_v)[ _-]?2", path.name.lower()))],
+        "question": row.get("prompt"),
+        "answer": unwrapped(row["answers"]),
+        "image": text_field(row, "image_path", "file_path"),
+    }
+
+
+def _packed_picture(name: str, folder: Path) -> Path | bytes:
+    """BrowseComp-VL's pictures go by their last name, in `images/` or in the archives there."""
+    last = name.replace("\\", "/").rpartition("/")[2]
+    for path in (folder / name, *sorted(folder.glob(f"images/**/{glob.escape(last)}"))):
+        if path.is_file():
+            return path
+    for archive in sorted(folder.glob("images/*.tar")):
+        try:
+            with tarfile.open(archive) as members:
+                for member in (each for each in members if each.name.rpartition("/")[2] == last):
+                    if member.isfile() and (file := members.extractfile(member)):
+                        return file.read(MAX_RECORD_BYTES)
+        except (tarfile.TarError, OSError) as error:
+            raise StillwebError(f"cannot read {archive}: {error}") from error
+    raise StillwebError(f"its picture {last} is not in {folder / 'images'}, or in a .tar file there.")
 
 
 def _task(row: dict[str, Any], default_id: str, folder: Path) -> Task:
@@ -125,6 +168,8 @@ def with_handles(task: Task, folder: Path, web: Web) -> Task:
     """Upload the task's pictures, so that the run carries them."""
 
     def handle(name: str) -> str:
+        if task.source == BROWSECOMP and not HANDLE.fullmatch(name):
+            return web.upload(_packed_picture(name, folder))
         known = HANDLE.fullmatch(name) or name.startswith(("http://", "https://"))
         carried = folder / "pictures" / name.partition("@")[0]
         if HANDLE.fullmatch(name) and carried.is_file():

@@ -1,7 +1,6 @@
 """The tools over MCP, with deep research's `search` and `fetch`."""
 
 import base64
-import io
 import json
 from importlib.metadata import version
 from typing import Any
@@ -14,6 +13,7 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.types import Receive, Scope, Send
 
 from ..corpus.errors import StillwebError
+from ..corpus.pictures import to_png
 from ..simulator import Web
 from .app import Guarded
 from .messages import Request, filled
@@ -58,10 +58,9 @@ class ViewImage(Tool):
     image: Picture
 
     def run(self, web: Web) -> str:
-        picture, file = web.image(known_name(web, self.image)), io.BytesIO()
+        picture = web.image(known_name(web, self.image))
         picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE), reducing_gap=None)
-        picture.save(file, "PNG")
-        return base64.b64encode(file.getvalue()).decode()
+        return base64.b64encode(to_png(picture)).decode()
 
 
 _TOOLS: dict[str, type[Tool]] = {"search": Search, "fetch": Fetch, **TOOLS, "view_image": ViewImage}

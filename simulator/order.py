@@ -8,6 +8,8 @@ import numpy as np
 
 from ..corpus.tables import Array
 
+FUSION_OFFSET, FUSION_SCALE = 60, 10**9
+
 
 class Scored(NamedTuple):
     records: Array

@@ -19,7 +19,15 @@ from .hits import Hit, ImageHit
 from .images.basic import BASIC
 from .images.boxes import Units
 from .images.handles import Handles, ImageLike
-from .images.search import IMAGE_RANKERS, BasicRanker, ImageRanker, ModelRanker, allowed_pictures, image_hits
+from .images.search import (
+    IMAGE_RANKERS,
+    BasicRanker,
+    ImageRanker,
+    ModelRanker,
+    allowed_pictures,
+    fused,
+    image_hits,
+)
 from .snapshot import Snapshot, locate
 from .text.query import Query, parse_query
 from .text.rankers import RANKERS, Bm25Ranker, DenseRanker, FusedRanker, Ranker
@@ -115,14 +123,18 @@ class Web:
             raise NotFound(f"The snapshot has no page {url[:200]!r}." + " That is a picture." * is_picture)
         return pages.page(record)
 
-    def search_images(self, query: str, k: int = 10, *, offset: int = 0) -> list[ImageHit]:
-        """Pictures that fit a description."""
+    def search_images(
+        self, query: str, k: int = 10, *, offset: int = 0, image: ImageLike | None = None
+    ) -> list[ImageHit]:
+        """Pictures that fit a description; with `image`, those that also look like it come first."""
         check_paging(k, offset)
-        parsed = _parsed(query)
-        if not (parsed.terms and len(self._snapshot.corpus.pictures)):
+        parsed, picture = _parsed(query), None if image is None else self.image(image)
+        if not ((parsed.terms or picture) and len(self._snapshot.corpus.pictures)):
             return []
-        scores = self._picture_ranker().by_text(parsed)
-        return image_hits(self._snapshot.corpus, scores, allowed_pictures(self._snapshot, parsed), k, offset)
+        ranker, allowed = self._picture_ranker(), allowed_pictures(self._snapshot, parsed)
+        rankings = [ranker.by_text(parsed)] if parsed.terms else []
+        scores = rankings[0] if picture is None else fused([*rankings, ranker.by_picture(picture)], allowed)
+        return image_hits(self._snapshot.corpus, scores, allowed, k, offset)
 
     def reverse_search(self, image: ImageLike, k: int = 10, *, offset: int = 0) -> list[ImageHit]:
         """Pictures that look like `image`: a handle, snapshot URL, `pathlib.Path`, bytes or PIL image."""
@@ -177,6 +189,10 @@ class Web:
         self._picture_ranker()
         encode = self._encoders["image"].encode
         return int(encode([picture], "image")[0].astype(int) @ encode([words], "query")[0].astype(int))
+
+    def _cosine_to_words(self, picture: Image.Image, words: str) -> float | None:
+        fit = self._fit_to_words(picture, words)
+        return None if fit is None else fit / self._encoders["image"].spec.scale ** 2
 
     def _try_rankers(self, *, pictures: bool = True) -> None:
         """So that a missing model is one error now, and not one in every call."""

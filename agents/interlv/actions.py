@@ -2,33 +2,18 @@
 
 import json
 import re
-from dataclasses import dataclass, field
 from textwrap import dedent
 from typing import Any
 
-from ...corpus.canonical import to_json
+from ..json_replies import json_object, without_reasoning
+from ..toolbox import Action
 
 DONE = "done"
 _TAG = re.compile(
     r"""<(query|tool|clip|code|done)(?:\s+name\s*=\s*["']?([^"'<>\s]*)["']?)?\s*>(.*?)</\1\s*>""",
     re.IGNORECASE | re.DOTALL,
 )
-_REASONING = re.compile(r"<(think|thinking|reasoning)>.*?</\1>", re.IGNORECASE | re.DOTALL)
 _FENCE = re.compile(r"\A\s*```[a-z]*\n(.*)```\s*\Z", re.DOTALL)
-_MAX_JSON_NESTING = 20
-
-
-@dataclass(frozen=True)
-class Action:
-    tag: str
-    tool: str
-    arguments: dict[str, Any] = field(default_factory=dict)
-    problem: str | None = None
-    """Why the tag's body could not be read."""
-
-
-def without_reasoning(reply: str) -> str:
-    return _REASONING.sub("", reply).strip()
 
 
 def parse_actions(reply: str, default_search: str) -> list[Action]:
@@ -55,30 +40,7 @@ def _action(tag: str, name: str, body: str, default_search: str) -> Action:
     tool = {"query": default_search, "clip": "image_crop", "tool": name}[tag]
     if tag == "query" and "{" not in body:
         return Action(tag, tool, {"query": body.strip()})
-    arguments = _json_object(body.strip() or "{}")
+    arguments = json_object(body.strip() or "{}")
     if arguments is None:
         return Action(tag, tool, problem=f"The body of <{tag}> must be one valid JSON object.")
     return Action(tag, str(arguments.pop("skill", tool)) if tag == "query" else tool, arguments)
-
-
-def _json_object(body: str) -> dict[str, Any] | None:
-    try:
-        value = json.loads(body, strict=False)
-        json.dumps(value, allow_nan=False)
-    except (ValueError, RecursionError):
-        return None
-    return (
-        json.loads(to_json(value)) if isinstance(value, dict) and _depth(value) <= _MAX_JSON_NESTING else None
-    )
-
-
-def _depth(value: object) -> int:
-    depth, level = 0, [value]
-    while level := [
-        v
-        for each in level
-        if isinstance(each, dict | list)
-        for v in (each.values() if isinstance(each, dict) else each)
-    ]:
-        depth += 1
-    return depth

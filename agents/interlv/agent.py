@@ -2,9 +2,9 @@
 
 from ...simulator import Web
 from ..episode import Answer, Question, Step, ToolCall
+from ..gallery import Gallery
 from ..model import Model
 from .actions import DONE, parse_actions
-from .gallery import Gallery
 from .local_tools import GRAPH_TOOL, LocalTools
 from .policy import Policy, WholePrompt
 from .settings import Settings

@@ -1,5 +1,6 @@
 """Tools' outputs as a few lines of plain text, for small models and for people."""
 
+import re
 from typing import Any, NamedTuple
 
 from ...corpus.words import one_line, shorten
@@ -19,6 +20,9 @@ def findings(call: ToolCall) -> list[Finding]:
     """A tool's output as plain text, best first."""
     output = call.output or {}
     found = [Finding(row["title"], row["snippet"], row["link"]) for row in output.get("organic_results", [])]
+    found += [
+        Finding(row["title"], row["text"] or row["title"], row["link"]) for row in output.get("entries", [])
+    ]
     for row in output.get("normalized_results", []) + output.get("visual_matches", []):
         # Further matches are other things that merely look alike.
         found = found or [Finding(row["title"], f"The picture shows: {row['title']}", row["page_url"])]
@@ -42,3 +46,8 @@ def readable_results(tool: str, output: Any) -> list[str]:
         return [each.text for each in findings(ToolCall(tool, {}, output))]
     except (LookupError, TypeError, AttributeError):
         return []  # Another agent's tools give output of another shape.
+
+
+def thought_in(reply: str) -> str:
+    """What a reply says before its first action."""
+    return re.sub(r"(?is)</?think>|<(query|tool|tool_call|clip|code|done|answer)\b.*", "", reply).strip()

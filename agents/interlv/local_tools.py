@@ -6,7 +6,8 @@ from ...corpus.records import Page
 from ...corpus.words import one_line, shorten, spaced_words
 from ...kg import Entity
 from ...simulator import ImageHit
-from .tools import Count, Length, Result, Tools
+from ..toolbox import Result
+from .tools import Count, Length, Tools
 
 GRAPH_TOOL = "local_graph_lookup"
 _VALUES_A_RELATION = 15

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from ..episode import ToolCall
+from ..json_replies import without_reasoning
 from ..model import Model
 from . import prompts
-from .actions import DONE, parse_actions, without_reasoning
+from .actions import DONE, parse_actions
 from .grammar import turn_pattern
 from .state import State
 

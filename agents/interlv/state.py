@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from PIL import Image
 
 from ..episode import Question, ToolCall
-from .gallery import Stored
+from ..gallery import Stored
 from .settings import Settings
 from .tools import Tools
 

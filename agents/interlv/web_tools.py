@@ -7,7 +7,8 @@ from pydantic import Field
 from ...corpus.records import Page
 from ...corpus.words import shorten
 from ...simulator import ImageHit
-from .tools import Box, Count, Length, Position, Result, Tools
+from ..toolbox import Result
+from .tools import Box, Count, Length, Position, Tools
 
 PageNumber = Annotated[int, Field(ge=1, le=100)]
 _LENS_MATCHES, _PICTURES_A_VIEW, _LINKS_A_VIEW, _CHARACTERS_A_VIEW = 5, 6, 20, 4000

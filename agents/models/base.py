@@ -1,8 +1,9 @@
 """What every model back end takes and offers."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from PIL import Image
 
@@ -15,6 +16,13 @@ _LONGEST_SIDE = 2048
 
 
 @dataclass(frozen=True)
+class Turn:
+    role: Literal["system", "user", "assistant"]
+    text: str
+    images: tuple[Image.Image, ...] = ()
+
+
+@dataclass(frozen=True)
 class Request:
     prompt: str
     images: tuple[Image.Image, ...]
@@ -22,6 +30,22 @@ class Request:
     pattern: str | None
     temperature: float
     seed: int
+    history: tuple[Turn, ...] = ()
+    """What came before the prompt, in a conversation."""
+
+    def turns(self) -> tuple[Turn, ...]:
+        return *self.history, Turn("user", self.prompt, self.images)
+
+
+def as_messages(turns: Iterable[Turn]) -> list[dict[str, Any]]:
+    """As chat templates take them, with a placeholder for each picture."""
+    return [
+        {
+            "role": turn.role,
+            "content": [*({"type": "image"} for _ in turn.images), {"type": "text", "text": turn.text}],
+        }
+        for turn in turns
+    ]
 
 
 class Backend(Protocol):

@@ -19,6 +19,7 @@ _DECLARED = {
     # SmolVLM has no convention of its own. The baseline asks it for this one.
     "smolvlm": "thousandths",
     "idefics3": "thousandths",
+    "oracle": "thousandths",
 }
 _PATCH, _MOST_PATCHES = 28, 1280
 UNDECLARED = f"This model's box convention is not known. Declare it with --boxes: {', '.join(CONVENTIONS)}."

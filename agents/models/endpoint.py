@@ -1,7 +1,6 @@
 """A model behind an OpenAI-compatible endpoint."""
 
 import base64
-import io
 import os
 import time
 from typing import Any
@@ -10,9 +9,10 @@ import httpx
 from PIL import Image
 
 from ...corpus.errors import StillwebError, Unavailable
+from ...corpus.pictures import to_png
 from ...corpus.urls import normalise_url
 from ...corpus.words import one_line, shorten
-from .base import Request, public_name
+from .base import Request, Turn, public_name
 
 TIMEOUT_SECONDS = 300
 RETRY_DELAYS = (1, 4, 16)
@@ -49,10 +49,9 @@ class EndpointBackend:
             ) from None
 
     def _post(self, request: Request) -> httpx.Response:
-        content = [*map(_image_part, request.images), {"type": "text", "text": request.prompt}]
         body = {
             "model": self._name,
-            "messages": [{"role": "user", "content": content}],
+            "messages": list(map(_message, request.turns())),
             self._limit_field: request.max_tokens,
             "temperature": request.temperature,
             "seed": request.seed,
@@ -70,8 +69,11 @@ class EndpointBackend:
         return response
 
 
+def _message(turn: Turn) -> dict[str, Any]:
+    parts = [*map(_image_part, turn.images), {"type": "text", "text": turn.text}]
+    return {"role": turn.role, "content": parts if turn.role == "user" else turn.text}
+
+
 def _image_part(image: Image.Image) -> dict[str, Any]:
-    file = io.BytesIO()
-    image.save(file, "PNG")
-    data = base64.b64encode(file.getvalue()).decode()
+    data = base64.b64encode(to_png(image)).decode()
     return {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{data}"}}

@@ -3,6 +3,7 @@
 import os
 import sys
 from importlib.util import find_spec
+from pathlib import Path
 
 from ...corpus.errors import StillwebError, Unavailable, require, unknown
 from ...simulator.hub import model_name
@@ -13,7 +14,7 @@ from .conventions import box_convention
 
 MODELS = {"laptop": "HuggingFaceTB/SmolVLM-256M-Instruct", "gpu": "Qwen/Qwen3-VL-8B-Instruct"}
 SEGMENTERS = {"laptop": "facebook/sam2.1-hiera-tiny", "gpu": "facebook/sam3"}
-_PINNED_REVISIONS = {
+PINNED_REVISIONS = {
     MODELS["laptop"]: "d039ab0d4b9311b617e8ffec1d06c8464364aeb3",
     SEGMENTERS["laptop"]: "de431c4043854a71d8101e17995dfe596bf101a5",
 }
@@ -32,7 +33,9 @@ def choose_profile(profile: str | None, model: str | None) -> str:
             raise unknown("profile", profile, MODELS)
         return profile
     if model is not None:
-        return "laptop" if "smolvlm" in model.lower() else "gpu"
+        config = Path(model).expanduser() / "config.json"
+        is_trained = os.path.isfile(config) and b'"stillweb_profile": "laptop"' in config.read_bytes()  # noqa: PTH113
+        return "laptop" if is_trained or "smolvlm" in model.lower() else "gpu"
     if sys.platform == "darwin" or find_spec("torch") is None:
         return "laptop"
     import torch
@@ -55,7 +58,7 @@ def load_backend(profile: str, model: str | None, endpoint: str | None, threads:
     require("models", f"The model {name}", *modules, otherwise=", or name a server with --endpoint")
     from .local import LocalBackend
 
-    return LocalBackend(name, _PINNED_REVISIONS.get(name), _thread_count(threads))
+    return LocalBackend(name, PINNED_REVISIONS.get(name), _thread_count(threads))
 
 
 def load_segmenter(profile: str, segmenter: str | None, threads: int | None) -> Segmenter:
@@ -64,7 +67,7 @@ def load_segmenter(profile: str, segmenter: str | None, threads: int | None) -> 
     from .sam import Sam
 
     try:
-        return Sam(name, _PINNED_REVISIONS.get(name), _thread_count(threads))
+        return Sam(name, PINNED_REVISIONS.get(name), _thread_count(threads))
     except Unavailable as error:
         if name != SEGMENTERS["gpu"]:
             raise

@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from ...corpus.errors import StillwebError, unknown
+from ..run_folder import scored_as
 from ..settings import PathLike
 from .arms import ABLATION, Arm, read_arms
 from .parting import Parting, first_parting
@@ -91,7 +92,7 @@ def compare(*runs: PathLike, metric: str = "accuracy") -> Comparison:
         None,
         *(replace(each, adjusted_p_value=p) for each, p in zip(differences, adjusted, strict=True)),
     ]
-    agents = {run.header["agent"] for run in stored}
+    agents = {scored_as(run.header) for run in stored}
     return Comparison(
         metric,
         len(tasks),

@@ -91,4 +91,5 @@ def _bars(scores: Axes, differences: Axes, comparison: Comparison) -> None:
     differences.axvline(0, color="grey", linewidth=0.8)
     differences.set_xlabel("difference from the first")
     for axes in (scores, differences):
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])

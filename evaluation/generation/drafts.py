@@ -36,6 +36,8 @@ class Draft:
     """Of the object on the stage. `riddle` is the part that stands for its entity."""
     riddle: str = ""
     options: tuple["Draft", ...] = ()
+    picture: bytes = b""
+    """A PNG file that stands for the first hop's entity."""
 
     @property
     def text(self) -> str:
@@ -258,6 +260,8 @@ class Drafter:
         if hop.step == "follow":
             return wording.noun_phrase(kind, hop.relation, hop.reverse, other, is_only_value)
         tie = wording.clause(hop.relation, hop.reverse, other, is_only_value)
+        if hop.step == "sift":
+            return f"the {kind} {tie} and {wording.told_apart(hop.attribute, hop.value)}"
         return f"the {kind} {tie} and whose {hop.picture} is {wording.appearance(hop.attribute, hop.value)}"
 
 

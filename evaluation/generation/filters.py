@@ -57,7 +57,8 @@ class Filters:
         )
         if self._closed_book:
             question = f"What is {draft.riddle}?" if draft.riddle else draft.question
-            guess = direct(Question("", question), web, self._closed_book).text
+            images = (web.upload(draft.picture),) if draft.picture else ()
+            guess = direct(Question("", question, images=images), web, self._closed_book).text
             _reject_if(matches(guess, answers), "model knows it")
         return replace(draft, hops=tuple(map(self._with_own_page, hops)))
 
@@ -66,8 +67,11 @@ class Filters:
         self._answers[draft.answer] += 1
 
     def _walked(self, draft: Draft) -> tuple[Hop, ...]:
+        pictures = [draft.picture] * bool(draft.picture)
         try:
-            answer, hops = Walk(self._survey.web, draft.text, self._kind).through(draft.hops)
+            answer, hops = Walk(self._survey.web, draft.text, self._kind, pictures=pictures).through(
+                draft.hops
+            )
         except Lost:
             raise Rejected("oracle is lost") from None
         _reject_if(answer != draft.answer, "oracle is lost")
@@ -87,10 +91,10 @@ class Filters:
         return any(mentions(draft.text, name) for name in names) or not given.isdisjoint(stems)
 
     def _is_ambiguous(self, draft: Draft) -> bool:
-        for hop in draft.hops:
+        for hop in (each for each in draft.hops if each.source):
             values = self._survey.profile(hop.source).related.get(Relation(hop.relation, hop.reverse), [])
             if (
-                hop.step in ("follow", "pick")
+                hop.step in ("follow", "pick", "sift")
                 and not hop.day
                 and values != ([each.entity for each in hop.candidates] or [hop.entity])
             ):

@@ -16,8 +16,9 @@ from ...corpus.canonical import to_json
 from ...corpus.errors import StillwebError, check_count, unknown
 from ...corpus.files import write_atomically
 from ...corpus.progress import progress
-from ..tasks import Task, read_tasks
+from ..tasks import BROWSE_KINDS, Task, read_tasks
 from .assistance import label_picture, rephrased
+from .browse_drafts import BrowseDrafter, set_picture
 from .coco import Photographs
 from .dated_drafts import DATED, DatedDrafter, terms_of_office
 from .drafts import Draft, Drafter
@@ -26,7 +27,7 @@ from .scene_drafts import SceneDrafter, set_scene
 from .stages import Collages
 from .survey import Profile, Survey
 
-KINDS = ("level1", "level2", "level3", "branch", *SCENE_KINDS, DATED)
+KINDS = ("level1", "level2", "level3", "branch", *SCENE_KINDS, DATED, *BROWSE_KINDS)
 _DRAWS_WITHOUT_A_TASK = 20_000
 
 
@@ -63,13 +64,13 @@ def generate_tasks(
     if scenes is not None and kind not in SCENE_KINDS:
         raise StillwebError(f"A {kind} task has no scene. These kinds have: {', '.join(SCENE_KINDS)}.")
     _check_replaceable(Path(out))
-    web = Web.open(snapshot)
+    web = Web.open(snapshot, image_ranker="basic")
     survey = Survey(web, partial(label_picture, labeller) if labeller else None)
     if lack := _what_is_lacking(survey, kind, has_scenes=scenes is not None):
         raise StillwebError(f"This snapshot cannot supply {kind} tasks: it lacks {lack}.")
     filters = Filters(survey, kind, count, closed_book)
     rejected = Counter(dict.fromkeys(FILTERS, 0))
-    draw = getattr(_drafter(survey, kind, seed, scenes), kind)
+    draw = getattr(_drafter(survey, kind, seed, scenes), kind.replace("-", "_"))
     rows: list[bytes] = []
     reworded = 0
     for draft in progress(islice(_passing(draw, filters, rejected), count), "Tasks", count):
@@ -79,13 +80,14 @@ def generate_tasks(
                 kept, reworded = filters.check(other), reworded + 1
         filters.keep(kept)
         picture, scene = set_scene(kept, kept.stage, Path(out).parent) if kept.stage else ("", None)
+        picture = set_picture(kept, Path(out).parent) if kept.picture else picture
         task = Task(
             f"{kind}-{seed}-{len(rows) + 1}",
             kind,
             kept.question,
             kept.answer,
             kept.aliases,
-            (picture,) if scene else (),
+            (picture,) if picture else (),
             kept.hops,
             web.id,
             scene=scene,
@@ -101,6 +103,8 @@ def generate_tasks(
 def _drafter(survey: Survey, kind: str, seed: int, coco: str | os.PathLike[str] | None) -> Drafter:
     # As in WebEyes, grounding and segmentation ask the same questions.
     chance = Random(f"{GROUND if kind == SEGMENT else kind} {seed}")
+    if kind in BROWSE_KINDS:
+        return BrowseDrafter(survey, chance)
     if kind == DATED:
         return DatedDrafter(survey, chance)
     if kind not in SCENE_KINDS:
@@ -148,7 +152,7 @@ def _what_is_lacking(survey: Survey, kind: str, has_scenes: bool) -> str | None:
         return None if has_terms else "facts with dates (schema:Role nodes with a roleName and a startDate)"
     if not has_scenes and not any(each.pictures for each in profiles()):
         return "entities that link to a picture"
-    if kind not in SCENE_KINDS and not any(map(survey.sights, sample)):
+    if kind not in (*SCENE_KINDS, *BROWSE_KINDS) and not any(map(survey.sights, sample)):
         return "visual facts: no picture has a plain colour beyond doubt (a VLM can label them: --label)"
     if kind == "branch" and not any(each.numbers and each.pictures for each in profiles()):
         return "numbers to compare, on entities that have a picture"
@@ -165,6 +169,8 @@ def _shortfall(kind: str, rejected: Counter[str]) -> str:
         return f"{_DRAWS_WITHOUT_A_TASK:,} draws in a row gave no further task. Rejected: {counts}."
     needs = dict.fromkeys(SCENE_KINDS, "two objects that look different, and a fact that leads to each") | {
         "level1": "an entity with a picture, to which one fact of another entity leads",
+        **dict.fromkeys(BROWSE_KINDS, "an entity with a picture of its own, from which two facts lead on"),
+        DATED: "an office with several holders, at an entity to which one fact leads",
         "branch": "entities of one type with clearly different numbers, each with a fact that leads to it",
     }
     bridge = "a relation with 2 to 6 values whose pictures differ in a plain colour, and a fact that leads on"

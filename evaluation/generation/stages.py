@@ -11,16 +11,16 @@ from PIL import Image
 
 from ...agents.masks import Mask, bounds
 from ...corpus.hidden import question_pictures
-from ...corpus.pictures import as_seen, pixel_hash
+from ...corpus.pictures import as_seen, pixel_hash, to_png
 from ...corpus.tables import Array
 from ...simulator.images.basic import colour_and_layout
-from ..scenes import SceneObject, png
+from ..scenes import SceneObject
 from .collage import Placement, compose, cut_out, lay_out
 from .survey import Survey
 
 _OBJECTS = (5, 7)
 _COMPARED = 40
-_TWIN_DISTANCE = 256 * 6**2
+TWIN_DISTANCE = 256 * 6**2
 """Pictures whose 256 colour values differ by less than 6 in 127 are too alike to be told apart."""
 
 
@@ -67,7 +67,7 @@ class Collages:
         distance = partial(self._distance, noun)
         cast, count = [first.entity.id], chance.randint(*_OBJECTS)
         for other in sorted(compared, key=partial(distance, cast[0])):
-            if len(cast) < count and all(distance(other, each) > _TWIN_DISTANCE for each in cast):
+            if len(cast) < count and all(distance(other, each) > TWIN_DISTANCE for each in cast):
                 cast.append(other)
         chance.shuffle(cast)
         placements = lay_out([self._cut_out(entity, noun).size for entity in cast], chance)
@@ -101,4 +101,4 @@ class Collages:
             for entity, mask in zip(cast, masks, strict=True)
             if (box := bounds(mask))
         ]
-        return Rendering(f"{pixel_hash(scene)[:20]}.png", png(scene), objects)
+        return Rendering(f"{pixel_hash(scene)[:20]}.png", to_png(scene), objects)

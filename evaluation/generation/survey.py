@@ -15,6 +15,7 @@ from ...corpus.urls import site_of
 from ...kg import Entity
 from ...simulator import Web
 from ...simulator.text.terms import terms_of
+from ..evidence import DATE
 from ..visual import Looks, looks_of
 from .wording import in_words
 
@@ -48,6 +49,7 @@ class Profile:
     numbers: dict[str, str]
     pictures: dict[str, str]
     """By what the picture is of the entity. Of two photographs, neither is "its photograph"."""
+    dates: dict[str, str]
 
     @property
     def label(self) -> str:
@@ -101,6 +103,11 @@ class Survey:
                 if kind == "literal" and _PLAIN_NUMBER.fullmatch(value)
             },
             {_picture_noun(name): value for (kind, name), value in single.items() if kind == "image"},
+            {
+                name: value
+                for (kind, name), value in single.items()
+                if kind == "literal" and DATE.fullmatch(value)
+            },
         )
 
     def _looks(self, image: str) -> Looks:

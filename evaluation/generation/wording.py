@@ -33,6 +33,10 @@ def _verb(relation: str) -> str | None:
     return f"is {indefinite(words)}" if last == "of" else f"has its {words}"
 
 
+def is_noun(relation: str) -> bool:
+    return _verb(relation) is None
+
+
 def indefinite(noun: str) -> str:
     return f"{'an' if re.match('[aeio]|u(?![a-z][aeiou])', noun) else 'a'} {noun}"
 
@@ -106,3 +110,23 @@ def side_by_side(phrases: Sequence[str]) -> str:
 
 def without_unit(quantity: str) -> str:
     return in_words(quantity).partition(" in ")[0]
+
+
+def is_about_time(attribute: str) -> bool:
+    return bool({"date", "year", "born", "founded", "inception"} & set(in_words(attribute).split()))
+
+
+def told_apart(attribute: str, clue: str) -> str:
+    """A clue in words: "whose population is between 10,000 and 20,000". No attribute means its own name."""
+    whose = f"whose {in_words(attribute) or 'name'}"
+    if clue.endswith("*"):
+        return f"{whose} {'has a name that ' * bool(attribute)}starts with the letter {clue[:-1]}"
+    if clue.startswith("="):
+        is_large = clue[1:].isdecimal() and not is_about_time(attribute)
+        return f"{whose} is {f'{int(clue[1:]):,}' if is_large else named(clue[1:])}"
+    low, high = (int(each) if each.isdecimal() else 0 for each in clue.partition("..")[::2])
+    return (
+        f"{whose} is in the {low}s"
+        if is_about_time(attribute)
+        else f"{whose} is between {low:,} and {high:,}"
+    )

@@ -3,13 +3,12 @@
 import base64
 import json
 import os
-import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ...agents.interlv.findings import readable_results
+from ...agents.interlv.findings import readable_results, thought_in
 from ...agents.registry import pixel_searcher_settings
 from ...corpus.errors import StillwebError
 from ...corpus.files import write_atomically
@@ -18,7 +17,7 @@ from ...corpus.writing import rendered
 from ..diagnosis import CAUSES, IMPOSSIBLE, SCENE_CAUSES, UNKNOWN, WRONG_ANSWER, calls_of, reached
 from ..episodes import Episode
 from ..evidence import Hop
-from ..generation.wording import appearance
+from ..generation.wording import appearance, told_apart
 from ..previews import PICTURES_A_CALL, pictures_shown, preview_path
 from ..run_folder import RunFolder
 from ..table import HEADINGS, scene_rows, score_rows
@@ -102,6 +101,8 @@ def _chart(marks: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
 def _hop_in_words(hop: Hop) -> str:
     if hop.step == "find":
         return hop.label or hop.entity or ", ".join(hop.pages) or "A picture"
+    if hop.step == "identify":
+        return f"Know the picture as the {hop.picture} of {hop.label}"
     if hop.step == "look" and not hop.attribute:
         return f"The {hop.picture} of {hop.label}, for reference"
     if hop.step == "look":
@@ -112,6 +113,7 @@ def _hop_in_words(hop: Hop) -> str:
         )
     link = f"← {hop.relation} —" if hop.reverse else f"— {hop.relation} →"
     clue = f", whose {hop.picture} is {appearance(hop.attribute, hop.value)}" if hop.step == "pick" else ""
+    clue = f", {told_apart(hop.attribute, hop.value)}" if hop.step == "sift" else clue
     return f"{hop.source_label} {link} {hop.label}{clue}"
 
 
@@ -129,7 +131,7 @@ def _episode(task: Task, episode: Episode, mark: dict[str, Any] | None, run: Pat
     calls, gold = calls_of(episode), {handle for hop in task.evidence for handle in hop.images}
     steps = [
         {
-            "thought": re.sub(r"(?is)<(query|tool|clip|code|done)\b.*", "", step["reply"]).strip(),
+            "thought": thought_in(step["reply"]),
             "calls": [
                 _call(call, gold) for call in step["calls"] if call["tool"] != "candidates" or not task.scene
             ],

@@ -8,9 +8,10 @@ from typing import Any
 from PIL import Image
 
 from ...agents.masks import Mask, parse_mask, resized
+from ...corpus.pictures import to_png
 from ..diagnosis import calls_of
 from ..episodes import Episode
-from ..scenes import Scene, png, whole_box
+from ..scenes import Scene, whole_box
 from ..tasks import Task, scene_picture
 
 _LONGEST_SIDE = 720
@@ -42,7 +43,7 @@ def scene_view(task: Task, scene: Scene, episode: Episode, run: Path) -> dict[st
 def _tinted(mask: Mask, size: tuple[int, int], colour: tuple[int, int, int, int]) -> str:
     layer = Image.new("RGBA", size)
     layer.paste(colour, mask=Image.fromarray(resized(mask, size)))
-    return base64.b64encode(png(layer)).decode()
+    return base64.b64encode(to_png(layer)).decode()
 
 
 def _candidates(output: Any) -> list[dict[str, Any]]:

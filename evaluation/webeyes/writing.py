@@ -10,12 +10,12 @@ from ...agents.masks import parse_mask
 from ...corpus.canonical import digest, to_json
 from ...corpus.errors import StillwebError
 from ...corpus.files import write_atomically
-from ...corpus.pictures import pixel_hash
+from ...corpus.pictures import pixel_hash, to_png
 from ...corpus.progress import progress
 from ...corpus.readers.rows import Row
 from ..episodes import Episode
 from ..run_folder import RunFolder
-from ..scenes import Scene, mask_png, png
+from ..scenes import Scene, mask_png
 from ..tasks import Task, read_tasks, scene_picture
 from . import TASK_NAMES
 
@@ -41,7 +41,7 @@ def export_webeyes(source: str | os.PathLike[str], out: str | os.PathLike[str]) 
         picture = scene_picture(task, folder)
         sample = f"sample_{pixel_hash(picture)[:16]}"
         if not (root / f"images/{sample}.png").exists():
-            write_atomically(root / f"images/{sample}.png", png(picture))
+            write_atomically(root / f"images/{sample}.png", to_png(picture))
         key = {
             "task": TASK_NAMES[task.kind],
             "sample_id": sample,

@@ -111,8 +111,15 @@ class ConditionedWeb(Web):
             else page
         )
 
-    def search_images(self, query: str, k: int = 10, *, offset: int = 0) -> list[ImageHit]:
-        return self._pictures("search_images", query, partial(self._visible.search_images, query), k, offset)
+    def search_images(
+        self, query: str, k: int = 10, *, offset: int = 0, image: ImageLike | None = None
+    ) -> list[ImageHit]:
+        if image is not None:
+            self._check("reverse_search")
+        picture = None if image is None else self.image(image)
+        asked = query if picture is None else f"{query} {pixel_hash(picture)}"
+        best = partial(self._visible.search_images, query, image=picture)
+        return self._pictures("search_images", asked, best, k, offset)
 
     def reverse_search(self, image: ImageLike, k: int = 10, *, offset: int = 0) -> list[ImageHit]:
         picture = self.image(image)

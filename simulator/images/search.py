@@ -10,7 +10,7 @@ from ...corpus.tables import Array
 from ...corpus.words import shorten
 from ..encoders.base import Encoder
 from ..hits import ImageHit
-from ..order import Scored, page_of_results
+from ..order import FUSION_OFFSET, FUSION_SCALE, Scored, page_of_results
 from ..snapshot import Snapshot
 from ..text.query import Query
 from .basic import CEILING, colour_and_layout
@@ -54,6 +54,16 @@ class ModelRanker:
     def by_picture(self, picture: Image.Image) -> Array:
         vector = self._encoder.encode([picture], "image")[0]
         return np.asarray(self._vectors.similarity(vector)[self._groups])
+
+
+def fused(rankings: list[Array], allowed: Array) -> Array:
+    """Reciprocal rank fusion. Equal scores share their last rank, so a common word says little."""
+    total = np.zeros(len(allowed), np.int64)
+    for scores in rankings:
+        ordered = np.sort(scores[allowed])
+        ranks = len(ordered) - ordered.searchsorted(scores)
+        total += np.where(scores > 0, FUSION_SCALE // (FUSION_OFFSET + ranks), 0)
+    return total
 
 
 def allowed_pictures(snapshot: Snapshot, query: Query) -> Array:

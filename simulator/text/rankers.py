@@ -9,14 +9,14 @@ import numpy as np
 from ...corpus.tables import Array
 from ...corpus.words import shorten
 from ..encoders.base import Encoder
-from ..order import Scored, best_first
+from ..order import FUSION_OFFSET, FUSION_SCALE, Scored, best_first
 from ..vectors import VectorIndex
 from .index import TextIndex
 from .query import Query
 
 RANKERS = ("bm25", "dense", "hybrid", "whoosh")
 _PASSAGE_LENGTH = 2000
-_FUSION_DEPTH, _FUSION_OFFSET, _FUSION_SCALE = 1000, 60, 10**9
+_FUSION_DEPTH = 1000
 
 
 class Ranker(Protocol):
@@ -53,7 +53,7 @@ class FusedRanker:
         for ranker in self._rankers:
             ranking = islice(best_first(ranker.score(query, allowed)), _FUSION_DEPTH)
             for rank, (record, _) in enumerate(ranking, 1):
-                fused[record] += _FUSION_SCALE // (_FUSION_OFFSET + rank)
+                fused[record] += FUSION_SCALE // (FUSION_OFFSET + rank)
         return Scored.positive(fused, allowed)
 
 

@@ -25,6 +25,7 @@ class Being:
     named_by: defaultdict[str, list["Being"]] = field(default_factory=lambda: defaultdict(list))
     """The same facts from their other end."""
     numbers: dict[str, int] = field(default_factory=dict)
+    dates: dict[str, date] = field(default_factory=dict)
     terms: list["Term"] = field(default_factory=list)
     """Of its own office, in order."""
     held: list["Term"] = field(default_factory=list)
@@ -78,6 +79,7 @@ def invent(size: Size) -> list[Being]:
     for person in people:
         person.relate("birthplace", chance.choice(towns))
     for club in clubs:
+        club.dates["founding date"] = date(1950, 1, 1) + timedelta(chance.randrange(59 * 365))
         club.numbers["membership"] = spread(40) + chance.randint(1, 24)
         for relation, choices in (("home town", towns), ("founder", people), ("sponsor", products)):
             club.relate(relation, chance.choice(choices))

@@ -1,6 +1,7 @@
 """Put a fiction world together from its seed."""
 
 from collections.abc import Iterator
+from datetime import date
 from random import Random
 
 from ...corpus.hidden import QuestionPicture, VisualFact
@@ -42,6 +43,10 @@ def _iri(being: Being) -> str:
     return f"{_TERMS.namespace}{being.kind}/{being.slug}"
 
 
+def _date(day: date) -> str:
+    return literal(day.isoformat(), datatype=XSD + "date")
+
+
 def _triples(being: Being, emblem_url: str) -> Iterator[Triple]:
     subject = iri(_iri(being))
     yield from _TERMS.entity(subject, being.kind.title(), being.kind, being.name)
@@ -51,6 +56,8 @@ def _triples(being: Being, emblem_url: str) -> Iterator[Triple]:
         yield from _TERMS.statement(subject, "emblem", iri(emblem_url))
     for relation, number in being.numbers.items():
         yield from _TERMS.statement(subject, relation, integer(number))
+    for relation, day in being.dates.items():
+        yield from _TERMS.statement(subject, relation, _date(day))
     for relation, others in being.facts.items():
         for other in others:
             yield from _TERMS.statement(subject, relation, iri(_iri(other)))
@@ -60,6 +67,6 @@ def _triples(being: Being, emblem_url: str) -> Iterator[Triple]:
         yield from _TERMS.statement(role, "holder", iri(_iri(term.holder)))
         yield role, iri(TYPE), iri(SCHEMA + "Role")
         yield role, iri(SCHEMA + "roleName"), literal(term.office, "en")
-        for name, day in (("startDate", term.start), ("endDate", term.end)):
-            if day:
-                yield role, iri(SCHEMA + name), literal(day.isoformat(), datatype=XSD + "date")
+        yield role, iri(SCHEMA + "startDate"), _date(term.start)
+        if term.end:
+            yield role, iri(SCHEMA + "endDate"), _date(term.end)

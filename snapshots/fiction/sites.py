@@ -103,6 +103,7 @@ def _spanish(being: Being) -> Document:
 
 def _entry(being: Being) -> Document:
     rows: list[Stated] = [(f"{name} | {number:,}", []) for name, number in being.numbers.items()]
+    rows += [(f"{name} | {written(day)}", []) for name, day in being.dates.items()]
     for relation in _IN_TABLES:
         back = "produced here" if relation == "produced in" else f"{relation} of"
         for label, beings in ((relation, being.facts[relation]), (back, being.named_by[relation])):

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from helpers import SITE, WIKI, pennant
 from stillweb.agents import Answer, Question, scripted_model
+from stillweb.agents.gallery import Gallery
 from stillweb.agents.interlv import InterLV, Settings
 from stillweb.agents.interlv.actions import parse_actions, write_action
-from stillweb.agents.interlv.gallery import Gallery
 from stillweb.agents.interlv.grammar import turn_pattern
 from stillweb.agents.interlv.local_tools import LocalTools
 from stillweb.agents.interlv.web_tools import WebTools

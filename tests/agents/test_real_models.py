@@ -20,6 +20,7 @@ from stillweb.agents.tape import Tape
 from stillweb.corpus import StillwebError
 from stillweb.evaluation import RunSettings, replay, run
 from stillweb.evaluation.generation.coco import read_coco
+from tiny_models import save_tiny_qwen3_vl
 
 pytestmark = pytest.mark.models
 
@@ -65,50 +66,6 @@ def whole_prompt_calls(backend, web):
 
 def test_under_the_whole_prompt_it_still_gives_a_valid_action(smolvlm, harbour):
     assert all(call.valid for call in whole_prompt_calls(smolvlm, harbour))
-
-
-def save_tiny_qwen3_vl(folder):
-    import torch
-    import transformers
-    from tokenizers import pre_tokenizers
-
-    vocabulary = {letter: number for number, letter in enumerate(sorted(pre_tokenizers.ByteLevel.alphabet()))}
-    tokenizer = transformers.Qwen2Tokenizer(vocab=vocabulary, merges=[], eos_token="<|im_end|>")
-    markers = {name: f"<|{name}|>" for name in ("image_pad", "video_pad", "vision_start", "vision_end")}
-    tokenizer.add_special_tokens({"additional_special_tokens": list(markers.values())})
-    template = (
-        "{% for part in messages[0].content %}"
-        "{{ '<|vision_start|><|image_pad|><|vision_end|>' if part.type == 'image' else part.text }}"
-        "{% endfor %}"
-    )
-    pictures = transformers.Qwen2VLImageProcessor(
-        patch_size=16, size={"shortest_edge": 1024, "longest_edge": 4096}
-    )
-    transformers.Qwen3VLProcessor(
-        pictures, tokenizer, transformers.Qwen3VLVideoProcessor(), chat_template=template
-    ).save_pretrained(folder)
-    size = {"hidden_size": 32, "intermediate_size": 32}
-    config = transformers.Qwen3VLConfig(
-        text_config=size
-        | {
-            "vocab_size": len(tokenizer) + 7,
-            "num_hidden_layers": 1,
-            "num_attention_heads": 2,
-            "num_key_value_heads": 2,
-            "head_dim": 16,
-        }
-        | {"rope_parameters": {"rope_type": "default", "rope_theta": 1e4, "mrope_section": [4, 2, 2]}},
-        vision_config=size
-        | {"depth": 1, "num_heads": 2, "out_hidden_size": 32, "deepstack_visual_indexes": [0]},
-        **{
-            f"{name.removesuffix('_pad')}_token_id": tokenizer.convert_tokens_to_ids(text)
-            for name, text in markers.items()
-        },
-    )
-    torch.manual_seed(0)
-    model = transformers.Qwen3VLForConditionalGeneration(config)
-    model.generation_config.eos_token_id = tokenizer.eos_token_id
-    model.save_pretrained(folder)
 
 
 def test_qwen3_vl_at_tiny_size_gives_valid_actions(tmp_path, harbour):

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from ....snapshots.fiction.cast import CLUB, OFFICES, PERSON, TOWN
-from ....snapshots.fiction.emblems import BANDS
 from ...matching import matches
 from ..cases import Case, Part, Setting
 
@@ -25,8 +24,8 @@ def _from_pictures(setting: Setting) -> Iterator[Case]:
 def _to_pictures(setting: Setting) -> Iterator[Case]:
     for person in setting.draw(4 * _CASES, PERSON):
         emblem = person.facts["birthplace"][0].emblem
-        # With a band on each edge, the background may not cover the most.
-        if emblem and emblem.bands != BANDS[-1]:
+        # With several bands, the background may not cover the most.
+        if emblem and len(emblem.bands.split()) == 1:
             question = f"Which colour covers most of the emblem of the birthplace of {person.name}?"
             yield _asked(question, emblem.field)
 

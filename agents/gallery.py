@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from ...corpus.errors import StillwebError
-from ...simulator import Web
+from ..corpus.errors import StillwebError
+from ..simulator import Web
 
 
 class InvalidAction(StillwebError):

@@ -1,0 +1,116 @@
+"""What the model is told, and how its replies are read. Any change needs a new version."""
+
+import json
+import re
+from typing import Any
+
+from ..episode import ToolCall
+from ..json_replies import json_object, without_reasoning
+from ..model import any_of
+from ..models.base import Turn
+from ..toolbox import Action
+from .tools import Tools
+
+PROMPT_VERSION = 1
+ANSWER = "answer"
+LAST_TURN = "There are no more tool calls. Answer now."
+_FORMAT = (
+    "Each turn is <think>your reasoning</think> and then either "
+    '<tool_call>{"name": NAME, "arguments": {...}}</tool_call> or <answer>a few words</answer>.'
+)
+_ADVICE = (
+    "You answer a question by research on the web. Look closely at any picture, and split the question into "
+    "steps. In each turn, say what the last result showed and what is still missing. Sources can be wrong or "
+    "out of date, so check one against another. Name a picture exactly as it was named to you."
+)
+_MOVE = re.compile(r"<(tool_call|answer)>(.*?)</\1>", re.IGNORECASE | re.DOTALL)
+_TAG = re.compile(r"<(?=/?(?:think|tool_call|tool_response|answer)>)", re.IGNORECASE)
+_FENCE = re.compile(r"\A```[a-z]*|```\Z")
+_RELEASED_NAMES = {"VLSearchImage": "reverse_image_search"}
+
+
+def as_text(text: str) -> str:
+    """A page or question cannot write one of the protocol's tags."""
+    return _TAG.sub("< ", text)
+
+
+def opening(tools: Tools) -> list[Turn]:
+    question, settings = tools.question, tools.settings
+    if settings.brief:
+        listed = (
+            f"{name}({', '.join(each.name for each in tools.parameters(name))})" for name in tools.names
+        )
+        system = f"{_FORMAT} Tools: {', '.join(listed)}."
+    else:
+        described = "\n".join(map(tools.described, tools.names))
+        system = f"{_ADVICE}\n\n{_FORMAT}\n\nTools:\n{described}"
+    names = f"\nPictures: {', '.join(tools.gallery.stored)}" * bool(question.images)
+    pictures = tuple(map(tools.web.image, question.images))
+    return [Turn("system", system), Turn("user", f"Question: {as_text(question.text)}{names}", pictures)]
+
+
+def write_call(thought: str, tool: str, arguments: dict[str, Any]) -> str:
+    call = json.dumps({"name": tool, "arguments": arguments}, ensure_ascii=False).replace("<", "\\u003c")
+    return f"<think>{as_text(thought)}</think>\n<tool_call>\n{call}\n</tool_call>"
+
+
+def write_answer(thought: str, answer: str) -> str:
+    return f"<think>{as_text(thought)}</think>\n<answer>{as_text(answer)}</answer>"
+
+
+def read_move(reply: str) -> Action:
+    """The first call or answer outside the model's thoughts."""
+    found = _MOVE.search(without_reasoning(reply))
+    if found is None:
+        return Action("", "text", problem="The reply holds no tool call and no answer.")
+    body = _FENCE.sub("", found[2].strip()).strip()
+    if found[1].lower() == ANSWER:
+        return Action(ANSWER, ANSWER, {ANSWER: body})
+    call = json_object(body) or json_object(body.replace('""', '"')) or {}
+    name, arguments = call.get("name"), call.get("arguments", {})
+    arguments = json_object(arguments) if isinstance(arguments, str) else arguments
+    if not (isinstance(name, str) and isinstance(arguments, dict)):
+        return Action(
+            "tool_call", "text", problem="A tool call is one JSON object with a name and arguments."
+        )
+    return Action("tool_call", _RELEASED_NAMES.get(name, name), arguments)
+
+
+def observation(call: ToolCall, tools: Tools) -> Turn:
+    """Without its <tool_response> tags. The best pictures of a picture search come with it."""
+    if call.error is not None:
+        return Turn("user", as_text(f"Error: {call.error}"))
+    entries, lines = call.output["entries"], list[str]()
+    for number, entry in enumerate(entries, 1):
+        label = f"{entry['picture']}: " if "picture" in entry else ""
+        heading = f"[{entry['title']}]({entry['link']})" if entry["link"] else entry["title"]
+        lines += filter(None, (f"{number}. {label}{heading}", entry["text"]))
+    shown = call.images[: tools.settings.pictures] if entries and "picture" in entries[0] else ()
+    # A small model needs only the name of a picture that it has been given already.
+    shown = () if tools.settings.brief and call.tool == "reverse_image_search" else shown
+    return Turn(
+        "user",
+        as_text("\n".join(lines)) or "No results. Try other words.",
+        tuple(map(tools.web.image, shown)),
+    )
+
+
+def turn_pattern(tools: Tools, may_call: bool) -> str:
+    """Only valid turns match, and every part is bounded, so that a model must finish."""
+    thought, length = (160, 100) if tools.settings.brief else (2000, 300)
+    text = rf'"[^"\\<\x00-\x20][^"\\<\x00-\x1f]{{0,{length}}}"'
+    arguments = {
+        "web_search": rf'"queries": \[{text}(?:, {text}){{0,{0 if tools.settings.brief else 4}}}\]',
+        "image_search": f'"query": {text}',
+        "visit": f'"url": {text}, "goal": {text}',
+        "code_interpreter": rf'"code": "(?:[^"\\<\x00-\x1f]|\\["\\nt]|<[ =0-9]){{1,{5 * length}}}"',
+    }
+    if tools.gallery.stored:
+        picture = f'"{any_of(list(tools.gallery.stored))}"'
+        arguments["image_search"] += f'(?:, "image": {picture})?'
+        arguments["reverse_image_search"] = rf'"images": \[{picture}(?:, {picture}){{0,4}}\]'
+        arguments["analyze_image"] = f'"image": {picture}'
+    calls = "|".join(rf'"{name}", "arguments": \{{{body}\}}' for name, body in arguments.items())
+    moves = [rf"<answer>[^<\x00-\x20][^<\x00-\x1f]{{0,{length}}}</answer>"]
+    moves += [rf'<tool_call>\n\{{"name": (?:{calls})\}}\n</tool_call>'] * may_call
+    return rf" ?<think>[^<]{{0,{thought}}}</think>\n(?:{'|'.join(moves)})"

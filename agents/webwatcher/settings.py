@@ -1,0 +1,29 @@
+"""The agent's settings, which `--set KEY=VALUE` changes."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from pydantic import Field
+
+from ..settings import AgentSettings
+
+_LAPTOP = {"brief": True, "results": 2, "pictures": 1, "reader": "passages", "max_steps": 6}
+
+
+class Settings(AgentSettings):
+    max_steps: int = Field(default=12, ge=0, le=100)
+    """Turns with a tool call, or with a mistake. One more is left for the answer."""
+    results: int = Field(default=10, ge=1, le=20)
+    pictures: int = Field(default=3, ge=0, le=20)
+    """How many of a picture search's results the model is shown."""
+    reader: Literal["model", "passages"] = "model"
+    """Who reads a visited page for its goal: the model, or a rule that picks passages."""
+    page_characters: int = Field(default=30_000, ge=100, le=150_000)
+    synthesis: bool = True
+    brief: bool = False
+    """A short prompt, and short replies, for the smallest models."""
+    constrain: bool = True
+
+    @classmethod
+    def complete(cls, given: Mapping[str, object], profile: str = "gpu") -> "Settings":
+        return cls._parse(_LAPTOP if profile == "laptop" else {}, given)

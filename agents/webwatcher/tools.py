@@ -1,0 +1,118 @@
+"""The agent's tools. Each gives `entries`, which the model reads as text."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from ...corpus.errors import NotFound
+from ...corpus.words import one_line, shorten
+from ...simulator import ImageHit, Web
+from ..episode import Question
+from ..gallery import Gallery
+from ..model import Model
+from ..toolbox import Result, Toolbox
+from .reading import read_for
+from .settings import Settings
+
+Texts = Annotated[
+    list[str],
+    Field(min_length=1, max_length=5),
+    BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
+]
+_PICTURES_A_PAGE = 5
+
+
+class Tools(Toolbox):
+    NAMES = (
+        "web_search",
+        "image_search",
+        "reverse_image_search",
+        "visit",
+        "analyze_image",
+        "code_interpreter",
+    )
+
+    def __init__(self, web: Web, model: Model, question: Question, settings: Settings) -> None:
+        super().__init__(web, model, Gallery(web))
+        self.question, self.settings = question, settings
+        for handle in question.images:
+            self.gallery.add(handle, "given with the question", series="input")
+
+    def web_search(self, queries: Texts) -> Result:
+        """Search pages, with a list of up to five queries."""
+        hits = [hit for query in queries for hit in self.web.search(query, self.settings.results)]
+        distinct = dict.fromkeys((hit.title, hit.url, hit.snippet) for hit in hits)
+        entries = [{"title": title, "link": url, "text": snippet} for title, url, snippet in distinct]
+        return Result({"entries": entries}, tuple(dict.fromkeys(hit.url for hit in hits)))
+
+    def image_search(self, query: str, image: str = "") -> Result:
+        """Search pictures by words. Name a picture too, and its look-alikes come first."""
+        like = self.gallery.handle(image) if image else None
+        return self._pictures(self.web.search_images(query, self.settings.results, image=like))
+
+    def reverse_image_search(self, images: Texts) -> Result:
+        """Find what a list of named pictures show, from look-alikes and their pages."""
+        handles = map(self.gallery.handle, images)
+        return self._pictures(
+            [hit for each in handles for hit in self.web.reverse_search(each, self.settings.results)]
+        )
+
+    def visit(self, url: Texts, goal: str) -> Result:
+        """Read a page, or a list of them, for what it says on a goal."""
+        entries, pages, images = [], [], list[str]()
+        for address in url:
+            try:
+                page = self.web.read(address)
+            except NotFound as error:
+                if len(url) == 1:
+                    raise
+                entries.append({"title": "Not found", "link": "", "text": str(error)})
+                continue
+            read = read_for(goal, page, self.model, self.settings)
+            shown = page.images[:_PICTURES_A_PAGE]
+            lines = [read["evidence"], f"Summary: {read['summary']}" if read.get("summary") else ""]
+            lines += (f"Picture {self._named(each.image)}: {shorten(each.caption, 100)}" for each in shown)
+            entries.append({"title": page.title, "link": page.url, "text": "\n".join(filter(None, lines))})
+            pages.append(page.url)
+            images += (each.image for each in shown)
+        return Result({"entries": entries}, tuple(pages), tuple(images))
+
+    def analyze_image(self, image: str) -> Result:
+        """Describe a named picture, read any text in it, and rate how it fits the question."""
+        handle, question = self.gallery.handle(image), self.question.text
+        picture, length = self.web.image(handle), 48 if self.settings.brief else 400
+        description, writing = (
+            one_line(self.model.ask(prompt, [picture], max_tokens=length))
+            for prompt in (
+                f"Describe this picture, above all what bears on this question: {question}",
+                "Copy out the text in this picture. If it has none, say: None.",
+            )
+        )
+        if (cosine := self.web._cosine_to_words(picture, question)) is None:
+            prompt = f"Question: {question}\nDoes this picture help to answer it?"
+            relevance = self.model.ask(prompt, [picture], choices=["Yes", "No"]).lower()
+        else:
+            relevance = f"cosine {cosine:.3f}"
+        text = f"{description}\nText in it: {writing}\nRelevance: {relevance}"
+        return Result({"entries": [{"title": image, "link": "", "text": text}]}, images=(handle,))
+
+    def code_interpreter(self, code: str) -> Result:
+        """Run plain Python, with no files, network or clock. Nothing is kept between calls."""
+        ran = self.model.run_python(code)
+        text = "\n".join(ran[part] for part in ("stdout", "value", "error") if ran.get(part))
+        return Result({"entries": [{"title": "Output", "link": "", "text": text or "Nothing was printed."}]})
+
+    def _named(self, handle: str) -> str:
+        return self.gallery.add(handle, "", series="image")
+
+    def _pictures(self, hits: list[ImageHit]) -> Result:
+        distinct = {hit.image: hit for hit in hits}.values()
+        entries = [
+            {"title": hit.title, "link": hit.page_url, "text": "", "picture": self._named(hit.image)}
+            for hit in distinct
+        ]
+        pages = dict.fromkeys(hit.page_url for hit in distinct if hit.page_url)
+        return Result({"entries": entries}, tuple(pages), tuple(hit.image for hit in distinct))
+
+    def _respelled(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        return {"images" if name == "image_urls" else name: value for name, value in arguments.items()}

@@ -1,0 +1,1 @@
+"""Training against a frozen web: trajectories, rewards, and thin layers over TRL."""
