@@ -162,7 +162,7 @@ def chat_server(respond):
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            reply = respond(body["messages"][0]["content"][-1]["text"], body, self.headers)
+            reply = respond(body["messages"][-1]["content"][-1]["text"], body, self.headers)
             if isinstance(reply, str):
                 reply = 200, json.dumps({"choices": [{"message": {"content": reply}}]})
             self.send_response(reply[0])

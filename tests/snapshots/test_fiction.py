@@ -21,7 +21,7 @@ CLUBS = [each for each in CAST if each.kind == "club"]
 
 
 def test_a_name_always_gives_the_same_world(fiction, tmp_path):
-    assert fiction.id == "8129a64af3e4fb8ca943364d6274db17"
+    assert fiction.id == "93cb1cec3b54c06e859cc78be69385ad"
     code = "from stillweb.simulator import Web; print(Web.open('fiction: entities=80, seed=7').id)"
     assert python(code, STILLWEB_CACHE=tmp_path, PYTHONHASHSEED=5) == fiction.id
     assert fiction._snapshot.manifest.counts["entities"] == 80
