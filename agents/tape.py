@@ -4,7 +4,7 @@ import base64
 import difflib
 import json
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -83,13 +83,29 @@ class Tape:
             entry["response"] = known[name] if name in known else known.setdefault(name, compute())
         except Exception as error:
             entry["error"] = describe_failure(error)
-        entry = json.loads(to_json(entry))  # Exactly what a replay will read.
+        return self._keep(key, json.loads(to_json(entry)))  # Exactly what a replay will read.
+
+    def _keep(self, key: str, entry: Entry) -> Entry:
         with self._lock:
             if "response" not in self._entries.get(key, {}):
                 self._entries[key] = entry
                 if self._journal:
                     self._journal.append(entry)
             return self._entries[key]
+
+    def known_responses(self) -> dict[str, Any]:
+        """For a tape elsewhere to reuse."""
+        return (self._reusable or {}) | reusable(self._entries)
+
+    def entries(self) -> list[Entry]:
+        return list(self._entries.values())
+
+    def take(self, entries: Iterable[Entry]) -> None:
+        """From a tape elsewhere."""
+        for entry in entries:
+            self._keep(digest(entry["request"]), entry)
+            if self._reusable is not None:
+                self._reusable |= reusable({"": entry})
 
     def tidy(self) -> None:
         """Rewrite the file in key order, so that it does not depend on which worker was first."""

@@ -41,6 +41,10 @@ def add_conditions(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_ray(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--ray", metavar="ADDRESS", help="do the heavy work on this Ray cluster")
+
+
 def show(options: argparse.Namespace, value: Any, lines: Iterable[str]) -> int:
     if options.json:
         print(json.dumps(value, default=asdict, ensure_ascii=False, indent=1))

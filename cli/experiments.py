@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ..corpus.words import one_line, shorten
-from .common import Commands, add_command, aligned, show
+from .common import Commands, add_command, add_ray, aligned, show
 
 if TYPE_CHECKING:
     from ..evaluation import Comparison
@@ -15,6 +15,7 @@ def add_commands(commands: Commands) -> None:
     ablating = add_command(commands, "ablate", ablate)
     ablating.add_argument("plan", metavar="PLAN.toml")
     ablating.add_argument("--out", required=True, metavar="DIR", help="an unfinished ablation is resumed")
+    add_ray(ablating)
 
     comparing = add_command(commands, "compare", compare)
     comparing.add_argument(
@@ -58,7 +59,7 @@ def ablate(options: argparse.Namespace) -> int:
     """Run a grid of agents, settings, conditions and seeds from one plan, and compare the runs."""
     from .. import evaluation
 
-    comparison = evaluation.ablate(options.plan, options.out, metric=options.metric)
+    comparison = evaluation.ablate(options.plan, options.out, metric=options.metric, ray=options.ray)
     return show(options, comparison, [*_lines(comparison, 0), f"Tables and plots are in {options.out}"])
 
 

@@ -14,6 +14,7 @@ from .common import (
     add_conditions,
     add_image_ranker,
     add_ranker,
+    add_ray,
     counted,
     show,
 )
@@ -34,6 +35,7 @@ def add_commands(commands: Commands) -> None:
     add_ranker(parser)
     add_image_ranker(parser)
     add_conditions(parser)
+    add_ray(parser)
     parser.add_argument("--workers", type=int, default=1, metavar="N", help="episodes at once")
     parser.add_argument(
         "--threads", type=int, metavar="N", help="torch threads (default: the cores, up to 8)"

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterator
 from typing import Any
 
-from .common import FAILED_CHECK, Commands, add_command, counted, show
+from .common import FAILED_CHECK, Commands, add_command, add_ray, counted, show
 
 _SKIPPED_SHOWN = 20
 
@@ -39,6 +39,7 @@ def add_commands(commands: Commands) -> None:
         "--derive-graph", action=switch, help="make a graph from the pages (default: if there is none)"
     )
     parser.add_argument("--strict", action="store_true", help="fail if any file or row cannot be read")
+    add_ray(parser)
     add_command(commands, "info", info, snapshot=True)
     add_command(commands, "verify", verify, snapshot=True)
 
@@ -69,7 +70,7 @@ def build(options: argparse.Namespace) -> int:
         "regions",
         "batch_size",
     )
-    names += ("entity_pages", "derive_graph", "strict")
+    names += ("entity_pages", "derive_graph", "strict", "ray")
     report = simulator.build(options.sources, options.out, **{name: getattr(options, name) for name in names})
     built = f"Built {options.out}: {_contents(report.pages, report.images, report.entities)}"
     return show(

@@ -2,9 +2,16 @@
 
 import sqlite3
 from collections.abc import Iterable
+from typing import Protocol
 
 from .errors import StillwebError
 from .files import cache_folder
+
+
+class Work(Protocol):
+    def get(self, key: str, /) -> bytes | None: ...
+
+    def put(self, entries: Iterable[tuple[str, bytes]], /) -> None: ...
 
 
 class WorkCache:

@@ -18,6 +18,7 @@ from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
 _TYPE_BY_SUFFIX = {".i8": "i1", ".u8": "u1", ".u16": "<u2", ".u32": "<u4", ".i64": "<i8"}
+_JSON = json.JSONDecoder()
 
 
 def _mapped(path: Path) -> bytes | mmap.mmap:
@@ -97,6 +98,8 @@ class Table:
     def __init__(self, stem: Path) -> None:
         self._data = _mapped(stem.with_suffix(".bin"))
         self._offsets = read_array(stem.with_suffix(".i64"))
+        self.arrays = np.frombuffer(self._data, np.uint8), self._offsets
+        """Its bytes, and where each row starts."""
 
     def __len__(self) -> int:
         return len(self._offsets) - 1
@@ -111,7 +114,7 @@ class Table:
         return self[number].decode()
 
     def json(self, number: int) -> Any:
-        return json.loads(self[number])
+        return _JSON.decode(self[number].decode())
 
     def find(self, row: bytes) -> int | None:
         number = bisect_left(self, row)

@@ -3,49 +3,33 @@
 import logging
 import re
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..agents import Web
-from ..agents.models.base import Backend, Request, Segmenter
-from ..agents.models.conventions import UNDECLARED, box_convention
-from ..agents.models.profiles import choose_profile, load_backend, load_segmenter
-from ..agents.registry import SEARCHING_AGENTS, ChosenAgent
 from ..agents.tape import Tape, read_tape, reusable
-from ..corpus.errors import NotFound, StillwebError
+from ..corpus.errors import NotFound
 from ..corpus.progress import progress
+from ..corpus.workers import connected
 from ..kg.terms import WIKIDATA
-from ..simulator.assembly import installed_versions
 from ..simulator.conditions.settings import load_conditions
 from ..simulator.conditions.web import ConditionedWeb
-from ..simulator.probes import probe_picture
+from .distributing import RemoteRun, Store
 from .episodes import Episode
-from .matching import StrictJudge, has_judge
-from .playing import NoModel, OnStep, Player, RunResult, agent_for
+from .loading import Shared, load_cast, load_judge
+from .playing import OnStep, Player, RunResult
 from .previews import store_previews, store_scenes
 from .run_folder import RunFolder, scored_as
 from .scoring import score_episodes
 from .settings import PathLike, RunSettings
 from .tasks import Task, read_tasks, with_handles
-from .training.teacher import ORACLE, OracleTeacher, taught_settings
 from .whereabouts import LIVE, remember_snapshot
 
-_LIBRARIES = ("stillweb", "torch", "transformers", "llguidance", "pydantic-monty", "pillow")
 _log = logging.getLogger("stillweb")
-
-
-class Shared:
-    """What the runs of one ablation have in common: loaded models, and the responses to their calls."""
-
-    def __init__(self) -> None:
-        self.calls: dict[str, Any] = {}
-        self.backend = lru_cache(maxsize=1)(_tried_backend)
-        self.judge = lru_cache(maxsize=1)(_tried_judge)
-        self.segmenter = lru_cache(maxsize=1)(_tried_segmenter)
 
 
 def run(
@@ -85,16 +69,12 @@ def run_on(
     folder = RunFolder(out)
     conditions = None if settings.conditions is None else load_conditions(settings.conditions)
     listed = read_tasks(task_file)[: settings.limit]
-    has_model = settings.agent not in ("oracle", "rule-based") and settings.model != "none"
-    profile = choose_profile(settings.profile, settings.model) if has_model else "none"
-    taught = taught_settings(settings.agent) if settings.model == ORACLE else {}
-    chosen = agent_for(settings.agent, {**taught, **settings.agent_settings}, profile, listed)
     reuse, shared = shared.calls if shared else None, shared or Shared()
     if settings.reuse is not None:
         earlier = RunFolder(Path(settings.reuse))
         earlier.header()
         reuse = reusable(read_tape(earlier.tape))
-    with folder.claimed(), tempfile.TemporaryDirectory() as incoming:
+    with folder.claimed(), connected(settings.ray), tempfile.TemporaryDirectory() as incoming:
         # Nothing is written to the run's folder until everything that it needs has been tried.
         trial_web = open_web(Path(incoming))
         listed = [with_handles(task, task_file.parent, trial_web) for task in listed]
@@ -102,33 +82,29 @@ def run_on(
         web = plain if conditions is None else ConditionedWeb(plain, conditions)
         if snapshot is not None:
             _warn_of_gaps(listed, plain)
-        backend, judge = _load_models(settings, profile, web, shared)
-        segmenter, boxes = _for_scenes(settings, profile, chosen, backend, listed, shared)
-        header = {
+        header: dict[str, Any] = {
             "snapshot": LIVE if snapshot is None else remember_snapshot(snapshot, web.id),
             "snapshot_id": web.id,
-            "agent": chosen.name,
-            "agent_settings": chosen.settings,
-            "prompt_version": chosen.prompt_version,
-            "profile": profile,
-            "model": backend.identity,
-            "model_details": backend.details,
-            "segmenter": segmenter.identity if segmenter else None,
-            "boxes": boxes,
-            "judge": judge.identity if judge else None,
             "seed": settings.seed,
             "temperature": float(settings.temperature),
             "ranker": settings.ranker,
             "image_ranker": settings.image_ranker,
             "conditions": None if conditions is None else conditions.stated(),
-            "libraries": installed_versions(_LIBRARIES),
         }
+        remote = None if settings.ray is None else RemoteRun(snapshot, settings, listed, header)
+        cast = remote or load_cast(settings, listed, web, shared)
+        judge = load_judge(settings, shared)
+        header |= cast.described() | {"judge": judge.identity if judge else None}
         folder.begin(header, listed)
         for picture in Path(incoming).iterdir():
             plain.upload(picture)
         tape = Tape(folder.tape, reuse=reuse)
-        player = Player(chosen.agent, web, backend, tape, header, on_step, segmenter)
-        episodes = _play_the_rest(player, listed, folder, settings.workers)
+        if isinstance(cast, RemoteRun):
+            played = partial(cast.play, tape=tape, pictures=folder.pictures)
+        else:
+            player = Player(cast.agent.agent, web, cast.backend, tape, header, on_step, cast.segmenter)
+            played = partial(_play_here, player, settings.workers)
+        episodes = _play_the_rest(played, listed, folder, is_quiet=on_step is not None)
         scores = score_episodes(
             listed, {each["task"]: each for each in episodes}, judge, tape, scored_as(header)
         )
@@ -157,75 +133,28 @@ def _warn_of_gaps(tasks: Sequence[Task], web: Web) -> None:
         _log.warning("The entities of %d of %d tasks have no picture in this snapshot.", lacking, len(tasks))
 
 
-def _tried_backend(profile: str, model: str | None, endpoint: str | None, threads: int | None) -> Backend:
-    backend = load_backend(profile, model, endpoint, threads)
-    details = ", ".join(f"{name}: {value}" for name, value in backend.details.items())
-    _log.info("Model %s (%s)", backend.identity["name"], details)
-    backend.generate(Request("Say yes.", (probe_picture().resize((64, 64)),), 2, None, 0.0, 0))
-    return backend
-
-
-def _tried_judge(model: str | None, endpoint: str | None, threads: int | None) -> Backend:
-    judge = load_backend("gpu", model, endpoint, threads)
-    _log.info("Judge %s", judge.identity["name"])
-    judge.generate(Request("Say yes.", (), 2, None, 0.0, 0))
-    return judge
-
-
-def _tried_segmenter(profile: str, name: str | None, threads: int | None) -> Segmenter:
-    segmenter = load_segmenter(profile, name, threads)
-    _log.info("Segmenter %s", segmenter.identity["name"])
-    segmenter.mask(probe_picture(), (0, 0, 8, 8))
-    return segmenter
-
-
-def _load_models(
-    settings: RunSettings, profile: str, web: Web, shared: Shared
-) -> tuple[Backend, Backend | None]:
-    """Each is tried once, so that a missing model is one clear error and not a failure of every task."""
-    backend: Backend = NoModel()
-    if settings.model == ORACLE:
-        backend = OracleTeacher(settings.agent, web)
-    elif profile != "none":
-        backend = shared.backend(profile, settings.model, settings.endpoint, settings.threads)
-    if settings.agent in SEARCHING_AGENTS:
-        web._try_rankers()
-    if not has_judge(settings.judge, settings.judge_endpoint, settings.strict_judge):
-        return backend, None
-    judge = shared.judge(settings.judge, settings.judge_endpoint or settings.endpoint, settings.threads)
-    return backend, StrictJudge(judge) if settings.strict_judge else judge
-
-
-def _for_scenes(
-    settings: RunSettings,
-    profile: str,
-    agent: ChosenAgent,
-    backend: Backend,
-    tasks: Sequence[Task],
-    shared: Shared,
-) -> tuple[Segmenter | None, str | None]:
-    """The segmenter, tried once, and the VLM's box convention."""
-    wanted, boxes = {task.asked().wants for task in tasks}, box_convention(backend, settings.boxes)
-    if boxes is None and agent.needs_boxes(wanted):
-        raise StillwebError(UNDECLARED)
-    if settings.segmenter is None and not agent.needs_segmenter(wanted):
-        return None, boxes
-    return shared.segmenter(profile, settings.segmenter, settings.threads), boxes
-
-
-def _play_the_rest(player: Player, tasks: Sequence[Task], folder: RunFolder, workers: int) -> list[Episode]:
-    done = {name: episode for name, episode in folder.episodes().items() if episode.get("error") is None}
-    missing = [task for task in tasks if task.id not in done]
-
-    def play_and_store(task: Task) -> None:
-        done[task.id] = player.play(task)
-        folder.journal.append(done[task.id])
-
+def _play_here(player: Player, workers: int, tasks: Sequence[Task], store: Store) -> Iterator[None]:
     pool = ThreadPoolExecutor(workers)
     try:
         # One worker stays on this thread, where Ctrl-C reaches it.
-        played = (pool.map if workers > 1 else map)(play_and_store, missing)
-        list(played if player.on_step else progress(played, "Episodes", len(missing)))
+        yield from (pool.map if workers > 1 else map)(lambda task: store(player.play(task)), tasks)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _play_the_rest(
+    play: Callable[[Sequence[Task], Store], Iterator[None]],
+    tasks: Sequence[Task],
+    folder: RunFolder,
+    is_quiet: bool,
+) -> list[Episode]:
+    done = {name: episode for name, episode in folder.episodes().items() if episode.get("error") is None}
+    missing = [task for task in tasks if task.id not in done]
+
+    def store(episode: Episode) -> None:
+        done[episode["task"]] = episode
+        folder.journal.append(episode)
+
+    played = play(missing, store)
+    list(played if is_quiet else progress(played, "Episodes", len(missing)))
     return [done[task.id] for task in tasks]

@@ -39,6 +39,8 @@ class RunSettings:
     """Torch threads for a model in this process. Live runs repeat under the same number."""
     reuse: PathLike | None = None
     """An earlier run, whose identical calls are taken from its tape."""
+    ray: str | None = None
+    """The address of a Ray cluster, on which the episodes are played."""
 
     def __post_init__(self) -> None:
         for name in ("limit", "workers", "threads"):

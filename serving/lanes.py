@@ -14,11 +14,16 @@ _SLOW = {
 }
 _THREADS = 2
 """For each lane. Python runs one at a time, so more would only make the event loop wait."""
+_BATCHED = 8
+"""Searches for pictures mostly wait for the encoder, which takes all who wait as one batch."""
 
 
 class Lanes:
     def __init__(self) -> None:
-        self._pools = {name: ThreadPoolExecutor(_THREADS, name) for name in (*_SLOW, "text")}
+        self._pools = {
+            name: ThreadPoolExecutor(_BATCHED if name == "pictures" else _THREADS, name)
+            for name in (*_SLOW, "text")
+        }
 
     async def run(self, target: str, work: Callable[[], Done]) -> Done:
         lane = next((name for name, pattern in _SLOW.items() if pattern.search(target)), "text")

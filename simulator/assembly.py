@@ -1,6 +1,6 @@
 """Turn staged pages, pictures and triples into the files of a snapshot."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
@@ -17,14 +17,17 @@ from ..corpus.records import Skipped
 from ..corpus.revisits import Revisits
 from ..corpus.staging import Staging
 from ..corpus.store import Corpus
-from ..corpus.tables import read_array, write_array
+from ..corpus.tables import Array, read_array, write_array
+from ..corpus.workers import Cluster
 from ..kg.derived import derive_triples
 from ..kg.entities import find_entities, write_entities
 from ..kg.pages import entity_pages
 from ..kg.triples import Triples, TripleStaging
-from .encoders.base import Encoder, EncoderSpec
+from .encoders.base import Encoder, EncoderSpec, Input, Role
 from .encoders.caching import encode_all
 from .encoders.lazy import LazyEncoder, Modality
+from .encoders.remote import RemoteEncoder
+from .extraction import Extraction
 from .images.basic import BASIC, colour_and_layout
 from .images.centring import write_centring
 from .images.indexing import write_caption_index, write_picture_vectors
@@ -33,7 +36,8 @@ from .probes import Probe, make_probes
 from .publishing import stored_files
 from .settings import Settings
 from .text.duplicates import duplicate_groups
-from .text.index import Tokens, write_text_index
+from .text.index import Tokens
+from .text.indexing import write_text_index
 from .text.rankers import passages
 from .vectors import PictureVectors, write_vectors
 
@@ -48,6 +52,8 @@ class Materials:
     work: WorkCache
     revisits: Revisits
     scratch: Path
+    extraction: Extraction
+    on_cluster: bool
     sources: list[dict[str, Any]] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     known_encoders: dict[str, EncoderSpec] = field(default_factory=dict)
@@ -56,14 +62,17 @@ class Materials:
 
 
 @contextmanager
-def gathering(scratch: Path) -> Iterator[Materials]:
+def gathering(scratch: Path, on_cluster: bool = False) -> Iterator[Materials]:
     with ExitStack() as stack:
+        work = stack.enter_context(closing(WorkCache()))
         yield Materials(
             stack.enter_context(closing(Staging(scratch / "records.sqlite"))),
             stack.enter_context(closing(TripleStaging(scratch / "triples.sqlite"))),
-            stack.enter_context(closing(WorkCache())),
+            work,
             stack.enter_context(closing(Revisits(scratch / "revisits.sqlite"))),
             scratch,
+            Extraction(work, Cluster() if on_cluster else None),
+            on_cluster,
         )
 
 
@@ -172,9 +181,13 @@ def _write_model_vectors(
     folder: Path, corpus: Corpus, settings: Settings, materials: Materials, image_encoder: Encoder | None
 ) -> dict[str, Encoder]:
     encoders: dict[str, Encoder] = {}
-    encode = partial(
-        encode_all, precision=settings.precision, work=materials.work, batch_size=settings.batch_size
-    )
+
+    def encode(modality: Modality, inputs: Iterable[Input], role: Role) -> Iterator[Array]:
+        encoder, at_once = encoders[modality], settings.batch_size
+        if materials.on_cluster:
+            encoder = RemoteEncoder(encoder.spec, modality, settings.precision, at_once)
+            at_once = encoder.at_once
+        return encode_all(encoder, inputs, role, settings.precision, materials.work, at_once)
 
     def named(name: str, modality: Modality) -> Encoder:
         spec = materials.known_encoders.get(name)
@@ -186,7 +199,7 @@ def _write_model_vectors(
 
     if settings.image_encoder not in ("none", BASIC) and len(corpus.pictures):
         encoders["image"] = image_encoder or named(settings.image_encoder, "image")
-        embed = partial(encode, encoders["image"], role="image")
+        embed = partial(encode, "image", role="image")
         write_picture_vectors(folder / "image", corpus.pictures, settings.regions, embed, "Encoding pictures")
     if settings.text_encoder != "none" and len(corpus.pages):
         encoders["text"] = named(settings.text_encoder, "text")
@@ -196,6 +209,6 @@ def _write_model_vectors(
                 yield from ((number, passage) for passage in passages(title, text, settings.passages))
 
         owners = [number for number, _ in numbered_passages()]
-        vectors = encode(encoders["text"], (passage for _, passage in numbered_passages()), "document")
+        vectors = encode("text", (passage for _, passage in numbered_passages()), "document")
         write_vectors(folder / "text", owners, progress(vectors, "Encoding text", len(owners)))
     return encoders

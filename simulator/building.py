@@ -37,12 +37,15 @@ def build(
     entity_pages: bool | None = None,
     derive_graph: bool | None = None,
     strict: bool = False,
+    ray: str | None = None,
 ) -> BuildReport:
     """Freeze files and folders, or the sources of a TOML recipe, as the snapshot `out`.
 
     A keyword that is given overrides the recipe. An encoder is a model's name or folder, or "none".
-    With `strict`, a file or row that cannot be read is an error.
+    With `strict`, a file or row that cannot be read is an error. `ray` is the address of a cluster,
+    which extracts and encodes.
     """
+    from ..corpus.workers import connected
     from .assembly import assemble, gathering, listing
     from .publishing import drafting
     from .reading import SourceReader, is_damage, settle_revisits
@@ -61,7 +64,11 @@ def build(
     }
     listed, settings = load_recipe(sources, overrides)
     try:
-        with drafting(Path(out).expanduser()) as (draft, scratch), gathering(scratch) as materials:
+        with (
+            connected(ray),
+            drafting(Path(out).expanduser()) as (draft, scratch),
+            gathering(scratch, ray is not None) as materials,
+        ):
             for source in listed:
                 if is_snapshot_folder(source.path):
                     read_snapshot(source.path, materials)

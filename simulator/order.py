@@ -1,52 +1,52 @@
 """The one total order of all rankers: score descending, then record number."""
 
+import sys
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
 from ..corpus.tables import Array
 
 FUSION_OFFSET, FUSION_SCALE = 60, 10**9
+Ranking = Iterator[tuple[int, int]]
+"""(record, score) pairs, worked out only as far as they are read."""
+_STRETCH = 256
 
 
-class Scored(NamedTuple):
-    records: Array
-    scores: Array
-
-    @classmethod
-    def positive(cls, scores: Array, allowed: Array) -> "Scored":
-        """From a score for every record. What scores nothing is no result."""
-        records = np.flatnonzero(allowed & (scores > 0))
-        return cls(records, scores[records])
-
-
-def best_first(scored: Scored) -> Iterator[tuple[int, int]]:
-    """(record, score) pairs, sorted only as far as they are read."""
-    records, scores = scored
-    wanted = 64
-    while len(records):
-        cut = max(len(scores) - wanted, 0)
+def best_first(scores: Array, allowed: Array) -> Ranking:
+    """From a score for every record. What scores nothing is no result."""
+    left, wanted = scores * allowed, 32
+    while True:
+        # The n-th best of the stretches' best scores is one that at least n records reach.
+        peaks = (
+            left
+            if len(left) < 4 * wanted * _STRETCH
+            else np.maximum.reduceat(left, np.arange(0, len(left), _STRETCH))
+        )
+        floor = max(int(np.partition(peaks, -wanted)[-wanted]), 1) if len(peaks) > wanted else 1
         # Everything that ties with the last place is taken too, so the cut never decides a tie.
-        taken = scores >= np.partition(scores, cut)[cut]
-        for place in np.flatnonzero(taken)[np.lexsort((records[taken], -scores[taken]))]:
-            yield int(records[place]), int(scores[place])
-        records, scores, wanted = records[~taken], scores[~taken], wanted * 8
+        records = np.flatnonzero(left >= floor)
+        records = records[np.argsort(-left[records], kind="stable")]
+        for start in range(0, len(records), wanted):
+            some = records[start : start + wanted]
+            yield from zip(some.tolist(), left[some].tolist(), strict=True)
+        if floor == 1:
+            return
+        left[records], wanted = 0, wanted * 8
 
 
 def page_of_results(
-    scored: Scored, k: int, offset: int, groups: Array | None, accept: Callable[[int], bool] | None = None
+    ranking: Ranking, k: int, offset: int, groups: Array | None, accept: Callable[[int], bool] | None = None
 ) -> list[tuple[int, int]]:
     """Only the best accepted record of each group is a result."""
 
-    def results() -> Iterator[tuple[int, int]]:
+    def results() -> Ranking:
         shown = set()
-        for record, score in best_first(scored):
-            group = record if groups is None else int(groups[record])
-            if group not in shown and (accept is None or accept(record)):
+        for result in ranking:
+            group = result[0] if groups is None else groups.item(result[0])
+            if group not in shown and (accept is None or accept(result[0])):
                 shown.add(group)
-                yield record, score
+                yield result
 
-    most = len(scored.records)
-    return list(islice(results(), min(offset, most), min(offset + k, most)))
+    return list(islice(results(), min(offset, sys.maxsize), min(offset + k, sys.maxsize)))

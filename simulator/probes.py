@@ -17,7 +17,7 @@ from ..corpus.tables import Array
 from ..corpus.words import folded_words
 from .encoders.base import Encoder, Input, Role
 from .encoders.caching import encode_all
-from .order import Scored, page_of_results
+from .order import best_first, page_of_results
 from .text.index import TextIndex
 from .text.query import parse_query
 from .text.snippets import Snippets
@@ -55,7 +55,7 @@ def make_probes(folder: Path, encoders: Mapping[str, Encoder], work: WorkCache) 
         ("tokenise", "Python's unicodedata", _SCRIPTS),
         ("stem", "PyStemmer", _ENGLISH),
         ("rank", "numpy", [*titles, _ENGLISH]),
-        ("rank-vectors", "faiss", None),
+        ("rank-vectors", "numpy", None),
         *(
             ("encode", "torch or the model's library", [key, role])
             for key in encoders
@@ -104,7 +104,7 @@ def answer(kind: str, given: Any, folder: Path, encode: Encode) -> str:
 
 def _top_pages(folder: Path, text: str) -> list[object]:
     pages, index, terms = Corpus(folder).pages, TextIndex(folder / "index/text"), parse_query(text).terms
-    top = page_of_results(Scored.positive(index.bm25(terms), pages.latest), 5, 0, None)
+    top = page_of_results(best_first(index.bm25(terms), pages.latest), 5, 0, None)
     return [
         [record, score, Snippets(index, terms).of(record, pages.texts.text(record))] for record, score in top
     ]

@@ -4,6 +4,7 @@ import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from ..corpus.errors import StillwebError
@@ -12,12 +13,11 @@ from ..corpus.readers import bundles, rows
 from ..corpus.readers.documents import Columns, row_document
 from ..corpus.readers.har import read_har
 from ..corpus.readers.kinds import FURNITURE, Kind, kind_of, unpacked_name
-from ..corpus.readers.responses import read_resource
 from ..corpus.readers.sources import SourceFile, is_chosen, source_files, tidy_name
 from ..corpus.readers.streams import Allowance, read_bytes
 from ..corpus.readers.warc import read_warc
 from ..corpus.readers.zim import read_zim
-from ..corpus.records import Archived, Resource, Revisit, Skipped
+from ..corpus.records import Archived, Document, PictureFile, Resource, Revisit, Skipped
 from ..corpus.urls import url_below
 from ..kg import tabular, wikidata
 from ..kg.terms import WIKIDATA, Triple, iri
@@ -104,8 +104,9 @@ class SourceReader:
             resource = Resource(
                 url_below(base_url, unpacked_name(given.name)), read_bytes(path), id=given.name
             )
-            for record in read_resource(resource, self._materials.work, kind):
-                self._materials.records.add(record, self._number)
+            self._materials.extraction.add(
+                resource, kind, partial(_keep, given.label, None, self._number, self._materials)
+            )
 
     def _kind(self, path: Path) -> Kind:
         kind = self._source.kind or kind_of(path)
@@ -199,17 +200,29 @@ class SourceReader:
         self._materials.triples.name(names)
 
 
-def add_resource(resource: Resource, label: str, source: int, materials: Materials) -> None:
+def _keep(
+    label: str,
+    archived: Resource | None,
+    source: int,
+    materials: Materials,
+    read: Callable[[], Iterable[Document | PictureFile]],
+) -> None:
     try:
-        for record in read_resource(resource, materials.work):
+        for record in read():
             materials.records.add(record, source)
-        materials.revisits.remember(resource)
+        if archived:
+            materials.revisits.remember(archived)
     except StillwebError as error:
-        materials.skipped.append(Skipped(label, f"{resource.url}: {error}"))
+        materials.skipped.append(Skipped(label, f"{archived.url}: {error}" if archived else str(error)))
+
+
+def add_resource(resource: Resource, label: str, source: int, materials: Materials) -> None:
+    materials.extraction.add(resource, None, partial(_keep, label, resource, source, materials))
 
 
 def settle_revisits(materials: Materials) -> None:
     """Last of all, since a revisit's body may be in any file of any source."""
+    materials.extraction.finish()
     for revisit, label, source, earlier in progress(materials.revisits.postponed(), "Revisits"):
         if body := earlier and materials.records.original(*earlier):
             add_resource(Resource(revisit.url, *body, revisit.captured), label, source, materials)
@@ -217,6 +230,7 @@ def settle_revisits(materials: Materials) -> None:
             materials.skipped.append(
                 Skipped(label, f"{revisit.url}: a revisit of a capture that is in no source")
             )
+    materials.extraction.finish()
 
 
 def is_damage(skipped: Skipped) -> bool:

@@ -139,12 +139,21 @@ class Web:
     def reverse_search(self, image: ImageLike, k: int = 10, *, offset: int = 0) -> list[ImageHit]:
         """Pictures that look like `image`: a handle, snapshot URL, `pathlib.Path`, bytes or PIL image."""
         check_paging(k, offset)
-        picture, corpus = self.image(image), self._snapshot.corpus
+        corpus, record = self._snapshot.corpus, self._handles.record_of(image)
         if not len(corpus.pictures):
+            self.image(image)
             return []
-        return image_hits(
-            corpus, self._picture_ranker().by_picture(picture), corpus.pictures.latest, k, offset
-        )
+        ranker = self._picture_ranker()
+        # In float64, encoding a picture again would only give its stored vector.
+        if (
+            isinstance(ranker, ModelRanker)
+            and record is not None
+            and self._snapshot.manifest.recipe["precision"] == "exact"
+        ):
+            scores = ranker.by_record(record)
+        else:
+            scores = ranker.by_picture(self.image(image))
+        return image_hits(corpus, scores, corpus.pictures.latest, k, offset)
 
     def crop(self, image: ImageLike, box: Sequence[float], units: Units = "pixels") -> str:
         """The handle of the box (x1, y1, x2, y2), in "pixels", "fraction" or "thousandths"."""

@@ -7,11 +7,11 @@ import torch
 from transformers import AutoModelForImageTextToText, AutoProcessor, LogitsProcessorList
 
 from ...corpus.errors import Unavailable
+from ...simulator.devices import repeatable_device
 from ...simulator.hub import fetch, loading
 from .base import Request, public_name
 from .chat import TILING_FAMILIES, Chat
 from .constraint import Constraints
-from .devices import repeatable_device
 from .vision_cache import remember_pictures
 
 

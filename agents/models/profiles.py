@@ -58,7 +58,7 @@ def load_backend(profile: str, model: str | None, endpoint: str | None, threads:
     require("models", f"The model {name}", *modules, otherwise=", or name a server with --endpoint")
     from .local import LocalBackend
 
-    return LocalBackend(name, PINNED_REVISIONS.get(name), _thread_count(threads))
+    return LocalBackend(name, PINNED_REVISIONS.get(name), thread_count(threads))
 
 
 def load_segmenter(profile: str, segmenter: str | None, threads: int | None) -> Segmenter:
@@ -67,14 +67,14 @@ def load_segmenter(profile: str, segmenter: str | None, threads: int | None) -> 
     from .sam import Sam
 
     try:
-        return Sam(name, PINNED_REVISIONS.get(name), _thread_count(threads))
+        return Sam(name, PINNED_REVISIONS.get(name), thread_count(threads))
     except Unavailable as error:
         if name != SEGMENTERS["gpu"]:
             raise
         raise Unavailable(f"{error}\n{_GATED}") from error
 
 
-def _thread_count(threads: int | None) -> int:
+def thread_count(threads: int | None) -> int:
     return threads or min(os.cpu_count() or 1, _MOST_THREADS)
 
 

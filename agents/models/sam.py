@@ -10,12 +10,12 @@ from PIL import Image
 
 from ...corpus.errors import StillwebError
 from ...corpus.pictures import pixel_hash
+from ...simulator.devices import repeatable_device
 from ...simulator.encoders.clip import image_settings
 from ...simulator.hub import fetch, loading
 from ...simulator.images.boxes import Box
 from ..masks import Mask, bounds
 from .base import public_name
-from .devices import repeatable_device
 
 # SAM 3's checkpoint holds a detector and a tracker. The tracker is the part that takes boxes and points.
 _CLASSES = {

@@ -10,7 +10,7 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
-from ..cache import WorkCache
+from ..cache import Work
 from ..canonical import digest, sha256, to_json
 from ..errors import StillwebError
 from ..records import Document, ImageReference, Link
@@ -64,7 +64,7 @@ def decode_html(original: bytes, header_charset: str = "") -> str:
     return str(guess) if guess else original.decode("cp1252", "replace")
 
 
-def read_html(original: bytes, name: str, url: str, work: WorkCache) -> Document:
+def read_html(original: bytes, name: str, url: str, work: Work) -> Document:
     key = digest(["html", _EXTRACTOR_VERSION, _library_versions(), sha256(original), url])
     packed = work.get(key)
     if packed is None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from ..cache import WorkCache
+from ..cache import Work
 from ..errors import StillwebError
 from ..records import Document, PictureFile, Resource
 from .html import decode_html, read_html
@@ -63,7 +63,7 @@ def _in_utf8(resource: Resource) -> bytes:
 
 
 def read_resource(
-    resource: Resource, work: WorkCache, kind: Kind | None = None
+    resource: Resource, work: Work, kind: Kind | None = None
 ) -> Iterator[Document | PictureFile]:
     kind, name, url = kind or _kind(resource), resource.id or resource.url, resource.url
     records: list[Document | PictureFile] = []

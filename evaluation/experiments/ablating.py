@@ -2,14 +2,17 @@
 
 import logging
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from ...agents.tape import read_tape, reusable
 from ...corpus.files import claimed, write_json
+from ...corpus.workers import connected
 from ..generation.generate import generate_tasks
+from ..loading import Shared
 from ..playing import agent_for
 from ..run_folder import RunFolder
-from ..running import Shared, run_sharing
+from ..running import run_sharing
 from ..settings import PathLike
 from .arms import ABLATION, ABLATION_FORMAT
 from .comparing import Comparison, compare
@@ -19,12 +22,12 @@ RESULTS = ("results.csv", "results.md", "results.tex", "results.html", "plot.svg
 _log = logging.getLogger("stillweb")
 
 
-def ablate(plan: PathLike, out: PathLike, *, metric: str = "accuracy") -> Comparison:
+def ablate(plan: PathLike, out: PathLike, *, metric: str = "accuracy", ray: str | None = None) -> Comparison:
     """Run the plan's grid into the folder `out`. Called again, it plays only what is missing or failed."""
     grid, folder = read_plan(Path(plan)), Path(out)
     for variant in grid.variants:
         agent_for(variant.settings.agent, variant.settings.agent_settings, "gpu", [])
-    with claimed(folder, "ablation", ABLATION):
+    with claimed(folder, "ablation", ABLATION), connected(ray):
         names = [[_folder_name(variant, seed) for seed in grid.seeds] for variant in grid.variants]
         arms = [
             {"name": variant.name, "factors": list(variant.factors.items()), "runs": runs}
@@ -38,7 +41,7 @@ def ablate(plan: PathLike, out: PathLike, *, metric: str = "accuracy") -> Compar
         for number, (variant, seed) in enumerate(cells, 1):
             _log.info("Run %d of %d: %s, seed %d", number, len(cells), variant.name, seed)
             run = folder / "runs" / _folder_name(variant, seed)
-            run_sharing(grid.snapshot, tasks, run, variant.seeded(seed), shared)
+            run_sharing(grid.snapshot, tasks, run, replace(variant.seeded(seed), ray=ray), shared)
         comparison = compare(folder, metric=metric)
         for name in RESULTS:
             comparison.write(folder / name)

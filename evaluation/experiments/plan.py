@@ -19,7 +19,7 @@ from ...simulator.snapshot import is_built_in
 from ..settings import RunSettings
 
 MOST_RUNS = 10_000
-_NOT_IN_A_PLAN = ("agent_settings", "seed", "reuse")
+_NOT_IN_A_PLAN = ("agent_settings", "seed", "reuse", "ray")
 _KEYS = ["set", *(each.name for each in fields(RunSettings) if each.name not in _NOT_IN_A_PLAN)]
 
 
@@ -67,7 +67,9 @@ class Plan:
 
 def fingerprint(settings: RunSettings) -> str:
     """Of what decides a run's results."""
-    return digest({name: value for name, value in vars(settings).items() if name != "workers"})
+    # Without the defaults, so that a setting from a later release changes no folder's name.
+    chosen = {name: value for name, value in vars(settings).items() if value != getattr(RunSettings(), name)}
+    return digest(chosen | {"workers": None})
 
 
 def read_plan(path: Path) -> Plan:

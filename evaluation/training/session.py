@@ -16,11 +16,11 @@ from transformers.trainer_utils import get_last_checkpoint
 
 from ...agents.models.base import public_name
 from ...agents.models.chat import TILING_FAMILIES, Chat
-from ...agents.models.devices import repeatable_device
 from ...agents.models.profiles import MODELS, PINNED_REVISIONS, choose_profile
 from ...agents.models.vision_cache import remember_pictures
 from ...corpus.errors import StillwebError, check_count, unknown
 from ...corpus.files import check_ours, write_json
+from ...simulator.devices import repeatable_device
 from ...simulator.hub import fetch, loading, model_name
 
 RECORD = "training.json"

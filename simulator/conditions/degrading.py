@@ -6,7 +6,7 @@ from PIL import Image
 
 from ...corpus.pictures import decode, to_bmp
 from ...corpus.store import Pictures
-from ..images.handles import Handles
+from ..images.handles import Handles, ImageLike
 
 _LEAST_SIDE = 2
 
@@ -15,6 +15,9 @@ class DegradingHandles(Handles):
     def __init__(self, pictures: Pictures, uploads: Path | None, strength: float) -> None:
         super().__init__(pictures, uploads)
         self._kept = (1000 - round(1000 * strength)) ** 2
+
+    def record_of(self, image: ImageLike) -> int | None:
+        return super().record_of(image) if self._kept == 1000**2 else None
 
     def original(self, handle: str) -> bytes:
         """Of the same size, so that boxes hold. Half strength keeps a quarter of each side's pixels."""

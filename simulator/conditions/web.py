@@ -124,7 +124,7 @@ class ConditionedWeb(Web):
     def reverse_search(self, image: ImageLike, k: int = 10, *, offset: int = 0) -> list[ImageHit]:
         picture = self.image(image)
         return self._pictures(
-            "reverse_search", pixel_hash(picture), partial(self._visible.reverse_search, picture), k, offset
+            "reverse_search", pixel_hash(picture), partial(self._visible.reverse_search, image), k, offset
         )
 
     def crop(self, image: ImageLike, box: Sequence[float], units: Units = "pixels") -> str:

@@ -3,15 +3,18 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
+from typing import get_args
 
 import numpy as np
 
 from ...corpus.cache import WorkCache
 from ...corpus.tables import Array
+from ..batching import Batcher
 from .base import Encoder, EncoderSpec, Input, Precision, Role, content_hash
 
-_REMEMBERED_QUERIES = 1024
+_REMEMBERED_QUERIES, _A_BATCH = 16_384, 8
 
 
 def vector_key(spec: EncoderSpec, precision: Precision, role: Role, item: Input) -> str:
@@ -39,11 +42,16 @@ def encode_all(
 
 
 class RecentQueries:
+    """Queries that threads ask at the same time are encoded together."""
+
     def __init__(self, encoder: Encoder) -> None:
         self.spec = encoder.spec
         self._encoder = encoder
         self._vectors: OrderedDict[tuple[str, str], Array] = OrderedDict()
         self._lock = threading.Lock()
+        self._batchers: dict[Role, Batcher[Input, Array]] = {
+            role: Batcher(_A_BATCH) for role in get_args(Role)
+        }
 
     def encode(self, inputs: Sequence[Input], role: Role) -> Array:
         return np.stack([self._vector(item, role) for item in inputs])
@@ -52,9 +60,16 @@ class RecentQueries:
         key = (role, content_hash(item))
         vector = self._vectors.get(key)
         if vector is None:
-            vector = self._encoder.encode([item], role)[0]
-            with self._lock:
-                self._vectors[key] = vector
-                if len(self._vectors) > _REMEMBERED_QUERIES:
-                    self._vectors.popitem(last=False)
+            vector = self._batchers[role](item, partial(self._encode_distinct, role))
+        with self._lock:
+            self._vectors[key] = vector
+            self._vectors.move_to_end(key)
+            if len(self._vectors) > _REMEMBERED_QUERIES:
+                self._vectors.popitem(last=False)
         return vector
+
+    def _encode_distinct(self, role: Role, items: list[Input]) -> list[Array]:
+        keys = list(map(content_hash, items))
+        distinct = dict(zip(keys, items, strict=True))
+        vectors = dict(zip(distinct, self._encoder.encode(list(distinct.values()), role), strict=True))
+        return [vectors[key] for key in keys]

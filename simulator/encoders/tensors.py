@@ -2,10 +2,11 @@
 
 import torch
 
+from ..devices import repeatable_device
 from .base import Precision
 
 
 def placement(precision: Precision) -> tuple[torch.device, torch.dtype]:
     # Apple's GPU has no float64, so encoders stay off it.
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    device = torch.device(repeatable_device())
     return device, torch.float64 if precision == "exact" else torch.float32

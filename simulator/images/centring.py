@@ -46,7 +46,7 @@ class CentredVectors:
         query, half = vector - self._centre, IDENTICAL // 2
         scores = []
         for index, lengths in zip(self.plain, self._lengths, strict=True):
-            products = index.products(query) - query @ self._centre
+            products = index.products(query).astype(np.int64) - query @ self._centre
             cosines = products * half * _LENGTH_UNIT**2 // (lengths.astype(np.int64) * _lengths(query))
             scores.append(index.best_by_record((half + cosines).clip(1, IDENTICAL)))
         return np.asarray(np.max(scores, axis=0))

@@ -41,6 +41,13 @@ class Handles:
             raise NotFound(f"The box of {image} is not inside its picture.")
         return picture.crop(box)
 
+    def record_of(self, image: ImageLike) -> int | None:
+        """If it names one of the snapshot's own pictures, whole and as it is stored."""
+        if not isinstance(image, str):
+            return None
+        root, box = self._parse(image)
+        return None if box else self._pictures.with_handle(root)
+
     def upload(self, image: ImageLike) -> str:
         if isinstance(image, str):
             self.image(image)

@@ -10,7 +10,7 @@ from ...corpus.pictures import decode
 from ...corpus.progress import progress
 from ...corpus.store import Corpus, Pictures
 from ...corpus.tables import Array
-from ..text.index import write_text_index
+from ..text.indexing import write_text_index
 from ..vectors import write_vectors
 from .boxes import Box
 from .regions import region_boxes

@@ -10,7 +10,7 @@ from ...corpus.tables import Array
 from ...corpus.words import shorten
 from ..encoders.base import Encoder
 from ..hits import ImageHit
-from ..order import FUSION_OFFSET, FUSION_SCALE, Scored, page_of_results
+from ..order import FUSION_OFFSET, FUSION_SCALE, best_first, page_of_results
 from ..snapshot import Snapshot
 from ..text.query import Query
 from .basic import CEILING, colour_and_layout
@@ -52,7 +52,12 @@ class ModelRanker:
         return np.asarray(self._vectors.plain.whole.similarity(vector)[self._groups])
 
     def by_picture(self, picture: Image.Image) -> Array:
-        vector = self._encoder.encode([picture], "image")[0]
+        return self._by_vector(self._encoder.encode([picture], "image")[0])
+
+    def by_record(self, record: int) -> Array:
+        return self._by_vector(self._vectors.plain.whole.vector_of(self._groups[record]))
+
+    def _by_vector(self, vector: Array) -> Array:
         return np.asarray(self._vectors.similarity(vector)[self._groups])
 
 
@@ -76,7 +81,7 @@ def allowed_pictures(snapshot: Snapshot, query: Query) -> Array:
 
 
 def image_hits(corpus: Corpus, scores: Array, allowed: Array, k: int, offset: int) -> list[ImageHit]:
-    results = page_of_results(Scored.positive(scores, allowed), k, offset, corpus.pictures.groups)
+    results = page_of_results(best_first(scores, allowed), k, offset, corpus.pictures.groups)
     return [_hit(corpus, record, score) for record, score in results]
 
 

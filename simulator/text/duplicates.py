@@ -1,9 +1,12 @@
 """Group near-duplicate pages: those that share 80% of their five-term shingles."""
 
+from functools import partial
+
 import numpy as np
 
 from ...corpus.progress import progress
 from ...corpus.tables import Array
+from ...corpus.workers import in_threads
 from .index import Tokens
 
 _SHINGLE = 5
@@ -21,19 +24,29 @@ def _mix(values: Array) -> Array:
 _MULTIPLIERS = _mix(np.arange(1, _BANDS * _ROWS + 1, dtype=np.uint64) * _ODD) | np.uint64(1)
 
 
-def _shingles(tokens: Tokens, record: int) -> Array:
-    terms = tokens.all(record).astype(np.uint64)
-    width = min(_SHINGLE, len(terms))
-    hashes = np.zeros(len(terms) - width + 1, np.uint64)
+def _hashes(terms: Array, width: int) -> Array:
+    terms = terms.astype(np.uint64)
+    hashes = np.zeros(max(len(terms) - width + 1, 0), np.uint64)
     for step in range(width):
         hashes = _mix(hashes + terms[step : step + len(hashes)] + _ODD)
-    return np.unique(hashes)
+    return hashes
 
 
-def _band_keys(shingles: Array) -> Array:
-    blocks = np.array_split(shingles, len(shingles) // 4096 + 1)
-    minima = np.min([(block[:, None] * _MULTIPLIERS).min(axis=0) for block in blocks], axis=0)
-    return np.asarray(_mix(minima).reshape(_BANDS, _ROWS).sum(axis=1))
+def _shingles(tokens: Tokens, record: int) -> Array:
+    return np.unique(_hashes(tokens.all(record), min(_SHINGLE, len(tokens.all(record)))))
+
+
+def _band_keys(tokens: Tokens, block: range) -> Array:
+    first = tokens.first[block.start : block.stop + 1]
+    starts, lengths = first[:-1] - first[0], np.diff(first)
+    hashes = np.append(_hashes(tokens.terms[first[0] : first[-1]], _SHINGLE), np.zeros(_SHINGLE, np.uint64))
+    for place in np.flatnonzero(lengths < _SHINGLE).tolist():
+        hashes[starts[place]] = _shingles(tokens, block[place])[0]
+    # Every second stretch holds the shingles that run on into the next record.
+    bounds = np.stack((starts, starts + np.maximum(lengths - _SHINGLE + 1, 1)), axis=1).ravel()
+    products = np.empty_like(hashes)
+    minima = [np.minimum.reduceat(np.multiply(hashes, each, products), bounds)[::2] for each in _MULTIPLIERS]
+    return np.asarray(_mix(np.array(minima)).reshape(_BANDS, _ROWS, -1).sum(axis=1))
 
 
 def _alike(one: Array, other: Array) -> bool:
@@ -44,8 +57,11 @@ def _alike(one: Array, other: Array) -> bool:
 def duplicate_groups(tokens: Tokens) -> Array:
     """For each record, the first of its group. MinHash proposes; an exact comparison decides."""
     keys = np.empty((_BANDS, len(tokens)), np.uint64)
-    for record in progress(range(len(tokens)), "Finding duplicates"):
-        keys[:, record] = _band_keys(_shingles(tokens, record))
+    blocks = tokens.blocks()
+    for block, own_keys in zip(
+        blocks, in_threads(partial(_band_keys, tokens), progress(blocks, "Finding duplicates")), strict=True
+    ):
+        keys[:, block.start : block.stop] = own_keys
     earliest = np.empty(keys.shape, np.uint32)
     for band in range(_BANDS):
         _, first, inverse = np.unique(keys[band], return_index=True, return_inverse=True)

@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import dataclass
+from typing import cast
 
 from ...corpus.canonical import encodable
 from ...corpus.urls import normalise_url, site_of
-from .terms import ranking_terms, terms_of
+from .terms import plain_term, ranking_terms, terms_of, without_stop_words
 
 MAX_QUERY_LENGTH = 4000
 _CLAUSE = re.compile(r'((?<!\S)-(?![0-9-]))?(?:site:(\S+)|"([^"]*)"|([^\s"]+))', re.IGNORECASE)
@@ -26,8 +27,21 @@ class Query:
     sites: list[Site]
     excluded_sites: list[Site]
 
+    @property
+    def has_operators(self) -> bool:
+        return bool(self.phrases or self.excluded or self.sites or self.excluded_sites)
+
 
 def parse_query(raw: str) -> Query:
+    """Most queries are plain words, which need none of the grammar."""
+    words = raw[:MAX_QUERY_LENGTH].split()
+    terms = list(map(plain_term, words))
+    if not all(terms):
+        return _with_operators(raw)
+    return Query(" ".join(words), without_stop_words(cast(list[str], terms)), [], [], [], [])
+
+
+def _with_operators(raw: str) -> Query:
     words: list[str] = []
     phrases: list[Phrase] = []
     excluded: list[Phrase] = []

@@ -1,4 +1,4 @@
-"""Text rankers. Each gives integer scores to the allowed records; `order` does the rest."""
+"""Text rankers. Each puts the allowed records in order of their integer scores."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -9,7 +9,7 @@ import numpy as np
 from ...corpus.tables import Array
 from ...corpus.words import shorten
 from ..encoders.base import Encoder
-from ..order import FUSION_OFFSET, FUSION_SCALE, Scored, best_first
+from ..order import FUSION_OFFSET, FUSION_SCALE, Ranking, best_first
 from ..vectors import VectorIndex
 from .index import TextIndex
 from .query import Query
@@ -20,15 +20,17 @@ _FUSION_DEPTH = 1000
 
 
 class Ranker(Protocol):
-    def score(self, query: Query, allowed: Array, /) -> Scored: ...
+    def rank(self, query: Query, allowed: Array, expected: int, /) -> Ranking:
+        """`expected` says how many results are likely to be read."""
+        ...
 
 
 class Bm25Ranker:
     def __init__(self, index: TextIndex) -> None:
         self._index = index
 
-    def score(self, query: Query, allowed: Array) -> Scored:
-        return Scored.positive(self._index.bm25(query.terms), allowed)
+    def rank(self, query: Query, allowed: Array, expected: int) -> Ranking:
+        return self._index.ranking(query.terms, allowed, expected)
 
 
 class DenseRanker:
@@ -36,10 +38,8 @@ class DenseRanker:
         self._vectors = vectors
         self._encoder = encoder
 
-    def score(self, query: Query, allowed: Array) -> Scored:
-        return Scored.positive(
-            self._vectors.similarity(self._encoder.encode([query.text], "query")[0]), allowed
-        )
+    def rank(self, query: Query, allowed: Array, expected: int) -> Ranking:
+        return best_first(self._vectors.similarity(self._encoder.encode([query.text], "query")[0]), allowed)
 
 
 class FusedRanker:
@@ -48,13 +48,13 @@ class FusedRanker:
     def __init__(self, *rankers: Ranker) -> None:
         self._rankers = rankers
 
-    def score(self, query: Query, allowed: Array) -> Scored:
+    def rank(self, query: Query, allowed: Array, expected: int) -> Ranking:
         fused = np.zeros(len(allowed), np.int64)
         for ranker in self._rankers:
-            ranking = islice(best_first(ranker.score(query, allowed)), _FUSION_DEPTH)
+            ranking = islice(ranker.rank(query, allowed, _FUSION_DEPTH), _FUSION_DEPTH)
             for rank, (record, _) in enumerate(ranking, 1):
                 fused[record] += FUSION_SCALE // (FUSION_OFFSET + rank)
-        return Scored.positive(fused, allowed)
+        return best_first(fused, allowed)
 
 
 def passages(title: str, text: str, most: int) -> Iterator[str]:

@@ -6,31 +6,62 @@ heading, a table row's first cell): facts follow their labels.
 """
 
 import re
+from functools import cache
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
-from ...corpus.tables import Array
+from ...corpus.errors import Unavailable
+from ...corpus.tables import Array, Table
 from ...corpus.words import shorten
-from .index import TextIndex
-from .terms import STOP_WORDS
+from .index import DAMAGED, TextIndex
 
 SNIPPET_LENGTH = 300
-_REACH = SNIPPET_LENGTH - 40
+REACH = SNIPPET_LENGTH - 40
 """A term further in than this is cut off from what follows it."""
-_LONG_LEAD, _LEAD = 180, 100
-_MAX_TERMS, _MAX_MATCHES_A_TERM, _MAX_LABEL = 32, 300, 60
+LONG_LEAD, LEAD = 180, 100
+_MAX_TERMS, MAX_MATCHES_A_TERM, MAX_LABEL = 32, 300, 60
 _SENTENCE_START = re.compile(r"\n[\n #>|-]*|(?<=[^A-Z][.!?]) +(?![a-z0-9])|[。！？]")
 _OPENING_MARKS = re.compile(r"(?:#+ |[>|-] |[ \n])*")
 _LAST_LINE_OF_SECTION = re.compile(r"^[^#\n].*(?=\n+#+ )", re.MULTILINE)
-_LABEL = re.compile(rf"[^\n:|]{{1,{_MAX_LABEL}}}(?=: |:\n| \||\n|$)")
+_LABEL = re.compile(rf"[^\n:|]{{1,{MAX_LABEL}}}(?=: |:\n| \||\n|$)")
+
+
+def snippets_of(index: TextIndex, texts: Table, terms: list[str], records: list[int]) -> list[str]:
+    if not (index.payoff.is_reached and len(terms) <= _MAX_TERMS):
+        reference = Snippets(index, terms)
+        return [reference.of(record, texts.text(record)) for record in records]
+    tokens = index.tokens
+    arrays = (
+        *texts.arrays,
+        tokens.terms,
+        tokens.starts,
+        tokens.first,
+        tokens.title_lengths,
+        index.first_posting,
+    )
+    try:
+        points = _kernel()(np.array(records, np.int64), index.counted(terms), *arrays, index.stop_words)
+        return str(points.data, "utf-32-le").split("\n")[:-1]
+    except (IndexError, ZeroDivisionError, UnicodeError):
+        raise Unavailable(DAMAGED) from None
+
+
+@cache
+def _kernel() -> Any:
+    from ..kernels.snippets import snippets
+
+    return snippets
 
 
 class Snippets:
+    """The reference, which the kernel must equal."""
+
     def __init__(self, index: TextIndex, terms: list[str]) -> None:
         self._index = index
         self._terms = list(dict.fromkeys(index.known(terms)))
-        self._stop_words = frozenset(index.known(STOP_WORDS)) - set(self._terms)
+        self._stop_words = frozenset(index.stop_words.tolist()) - set(self._terms)
 
     def of(self, record: int, text: str) -> str:
         tokens, offsets = self._index.tokens.body(record)
@@ -42,7 +73,7 @@ class Snippets:
         start = opening.end() if opening else start
         # A section that holds no term of the query is about something else.
         matches = [
-            offsets[found][offsets[found] < start + _REACH].max(initial=start) for found in places.values()
+            offsets[found][offsets[found] < start + REACH].max(initial=start) for found in places.values()
         ]
         last_line = text.rfind("\n", 0, max(matches, default=start)) + 1
         section_end = _LAST_LINE_OF_SECTION.search(text, last_line, start + SNIPPET_LENGTH)
@@ -63,19 +94,19 @@ class Snippets:
     ) -> int:
         weights = self._weights(record, places, len(tokens))
         sentences = np.array([0, *(found.end() for found in _SENTENCE_START.finditer(text)), len(text)])
-        matches = offsets[np.concatenate([places[term][:_MAX_MATCHES_A_TERM] for term in weights])]
+        matches = offsets[np.concatenate([places[term][:MAX_MATCHES_A_TERM] for term in weights])]
         starts = sentences[sentences.searchsorted(matches, "right") - 1]
-        late = matches - starts > _LONG_LEAD
-        starts[late] = offsets[offsets.searchsorted(matches[late] - _LEAD)]
+        late = matches - starts > LONG_LEAD
+        starts[late] = offsets[offsets.searchsorted(matches[late] - LEAD)]
         starts = np.unique(starts)
-        sentence_ends = np.minimum(sentences[sentences.searchsorted(starts, "right")], starts + _REACH)
+        sentence_ends = np.minimum(sentences[sentences.searchsorted(starts, "right")], starts + REACH)
 
         def holds(found: Array, ends: Array) -> Array:
             return np.less(offsets[found].searchsorted(starts), offsets[found].searchsorted(ends))
 
         scores = np.zeros(len(starts), np.int64)
         for term, weight in weights.items():
-            scores += weight * (2 * holds(places[term], starts + _REACH) + holds(places[term], sentence_ends))
+            scores += weight * (2 * holds(places[term], starts + REACH) + holds(places[term], sentence_ends))
         for first, second in pairwise(self._terms):
             if first in weights and second in weights:
                 together = np.intersect1d(places[first] + 1, places[second], assume_unique=True)

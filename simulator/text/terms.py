@@ -32,7 +32,7 @@ def _stem(word: str) -> str:
     if word in STOP_WORDS or not word.isascii():
         return word
     if not hasattr(_local, "stemmer"):
-        _local.stemmer = Stemmer.Stemmer("english")
+        _local.stemmer = Stemmer.Stemmer("english", 0)  # Its own cache is slower than none.
     return str(_local.stemmer.stemWord(word))
 
 
@@ -50,6 +50,11 @@ def _word_terms(word: str) -> tuple[tuple[str, int], ...]:
                 terms.append((_stem(run[:_MAX_TERM]), offset))
             offset += len(run)
     return tuple((term, min(offset, len(word) - 1)) for term, offset in terms)
+
+
+def plain_term(word: str) -> str | None:
+    """The one term of a word of plain letters, found quickly. None for any other text."""
+    return _stem(word.lower()[:_MAX_TERM]) if word.isascii() and word.isalpha() else None
 
 
 def located_terms(text: str) -> Iterator[tuple[str, int]]:
@@ -71,4 +76,8 @@ def ranking_terms(terms: list[str]) -> list[str]:
     """The terms of a query that score: pairs in place of their characters, and no needless stop words."""
     pairs = {place for place, term in enumerate(terms) if _IS_PAIR.fullmatch(term)}
     kept = [term for place, term in enumerate(terms) if place - 1 not in pairs and place + 1 not in pairs]
-    return [term for term in kept if term not in STOP_WORDS] or kept
+    return without_stop_words(kept)
+
+
+def without_stop_words(terms: list[str]) -> list[str]:
+    return [term for term in terms if term not in STOP_WORDS] or terms

@@ -11,7 +11,7 @@ from ...corpus.files import cache_folder
 from ...corpus.progress import progress
 from ...corpus.store import Pages
 from ...corpus.tables import Array
-from ..order import Scored
+from ..order import Ranking, best_first
 from .index import IMPACT_SCALE
 from .query import Query
 from .terms import terms_of
@@ -27,7 +27,7 @@ class WhooshRanker:
                 _derive_index(pages, folder)
         self._index = index.open_dir(str(folder), readonly=True)
 
-    def score(self, asked: Query, allowed: Array, /) -> Scored:
+    def rank(self, asked: Query, allowed: Array, expected: int, /) -> Ranking:
         scores = np.zeros(len(allowed), np.int64)
         with self._index.searcher() as searcher:
             # Whoosh would add floats in an order of its own, so each term's score is rounded first.
@@ -36,7 +36,7 @@ class WhooshRanker:
                 while matcher.is_active():
                     scores[matcher.id()] += max(round(matcher.score() * IMPACT_SCALE), 1)
                     matcher.next()
-        return Scored.positive(scores, allowed)
+        return best_first(scores, allowed)
 
 
 def _derive_index(pages: Pages, folder: Path) -> None:

@@ -293,7 +293,7 @@ def quay_tasks(folder, names):
 
 @pytest.fixture
 def endpoint(monkeypatch):
-    monkeypatch.setattr("stillweb.evaluation.running.load_segmenter", lambda *choice: BoxSegmenter())
+    monkeypatch.setattr("stillweb.evaluation.loading.load_segmenter", lambda *choice: BoxSegmenter())
     with chat_server(lambda *request: "Heron") as url:
         yield {"model": "m", "endpoint": url, "image_ranker": "basic"}
 

@@ -101,7 +101,7 @@ def test_the_ten_line_example_from_cold_caches_with_no_heavy_import(tmp_path):
         r"```python\n(.*?)```", (TESTS.parent / "docs/testing.md").read_text("utf-8"), re.DOTALL
     )[1]
     assert len([line for line in example.splitlines() if line]) <= 10
-    heavy = "{'torch', 'fastapi', 'rdflib', 'trafilatura', 'faiss'}"
+    heavy = "{'torch', 'fastapi', 'rdflib', 'trafilatura', 'numba'}"
     write(
         tmp_path / "test_it.py",
         f"{example}\nimport sys\ndef test_light(): assert not {heavy} & set(sys.modules)",

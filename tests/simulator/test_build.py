@@ -174,7 +174,7 @@ def test_verify_names_a_changed_file_and_open_a_truncated_one(copy):
 
 
 @pytest.mark.parametrize(
-    ("kind", "library"), [("stem", "PyStemmer"), ("resize", "pillow"), ("rank-vectors", "faiss")]
+    ("kind", "library"), [("stem", "PyStemmer"), ("resize", "pillow"), ("rank-vectors", "numpy")]
 )
 def test_a_probe_names_the_library_that_disagrees(copy, kind, library):
     edit_manifest(

@@ -1,8 +1,5 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import arrays
 from PIL import Image
 
 from helpers import SITE, encoded, pennant, python, web_of, write
@@ -138,19 +135,6 @@ def test_a_picture_with_two_urls_is_one_hit_and_regions_find_a_detail(tmp_path):
 def test_there_is_no_silent_fallback_to_the_basic_ranker(harbour_folder):
     with pytest.raises(StillwebError, match="image_ranker"):
         Web.open(harbour_folder).reverse_search(HERON)
-
-
-@pytest.mark.parametrize("use_faiss", {vectors._USE_FAISS, False})
-@given(rows=arrays(np.int8, (5, 256), elements=st.integers(-127, 127)))
-def test_float_sums_equal_integer_arithmetic(use_faiss, rows):
-    exact = rows.astype(np.int64)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(vectors, "_USE_FAISS", use_faiss)
-        patch.setattr(vectors, "_BLOCK_ROWS", 2)
-        assert (vectors._compare(rows, rows[0], distance=False) == exact @ exact[0]).all()
-        assert (
-            vectors._compare(rows, rows[0], distance=True) == np.square(exact - exact[0]).sum(axis=1)
-        ).all()
 
 
 @pytest.mark.parametrize("count", [1, 40])

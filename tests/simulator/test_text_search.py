@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from helpers import SITE, web_of
 from stillweb.corpus import NotFound, StillwebError
-from stillweb.simulator.order import Scored, best_first
-from stillweb.simulator.text.index import IMPACT_SCALE, K1, B
+from stillweb.simulator.order import best_first
+from stillweb.simulator.text.index import IMPACT_SCALE
+from stillweb.simulator.text.indexing import K1, B
 
 RANKERS = [
     "bm25",
@@ -43,10 +44,14 @@ def test_scores_equal_those_of_bm25s(tmp_path):
         assert scores == pytest.approx({n: score for n, score in enumerate(expected) if score}, abs=1.6)
 
 
-@given(st.lists(st.integers(1, 5), max_size=700))
-def test_the_order_is_score_then_record(scores):
-    scored = Scored(np.arange(len(scores))[::-1], np.array(scores[::-1], np.int64))
-    assert list(best_first(scored)) == sorted(enumerate(scores), key=lambda pair: (-pair[1], pair[0]))
+@given(st.sampled_from([0, 1, 40, 700, 40_000]), st.sampled_from([3, 50, 10**6]), st.integers(0, 99))
+def test_the_order_is_score_then_record(count, highest, seed):
+    chance = np.random.default_rng(seed)
+    scores, allowed = chance.integers(-1, highest, count), chance.random(count) < 0.9
+    results = [
+        (record, score) for record, score in enumerate(scores.tolist()) if score > 0 and allowed[record]
+    ]
+    assert list(best_first(scores, allowed)) == sorted(results, key=lambda pair: -pair[1])
 
 
 @pytest.mark.parametrize("ranker", RANKERS)

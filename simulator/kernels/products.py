@@ -1,0 +1,19 @@
+"""Dot products of int8 rows, read in place."""
+
+import numpy as np
+
+from ...corpus.tables import Array
+from .compiling import compiled
+
+N = np.int32
+
+
+@compiled
+def products(vectors: Array, queries: Array, out: Array, start: int, end: int) -> None:
+    """The casts keep the sums at 32 bits, which lets the compiler multiply 16 pairs at a time."""
+    for row in range(start, end):
+        for query in range(len(queries)):
+            total = N(0)
+            for place in range(vectors.shape[1]):
+                total = N(total + N(N(vectors[row, place]) * N(queries[query, place])))
+            out[query, row] = total
