@@ -240,7 +240,9 @@ def offline(*command, cwd=None, **changes):
     if not shutil.which("unshare") or subprocess.run(["unshare", "-rn", "true"]).returncode:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs a network namespace")
     inside = ["unshare", "-rn", sys.executable, "-c", _LOOPBACK_UP, *map(str, command)]
-    return subprocess.run(inside, env=environment(**changes), cwd=cwd, capture_output=True, encoding="utf-8")
+    return subprocess.run(
+        inside, env=environment(**changes), cwd=cwd, input="", capture_output=True, encoding="utf-8"
+    )
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""A real architecture at tiny size, with seeded weights."""
+"""Real architectures at tiny size, with seeded weights."""
 
 
 def save_tiny_qwen3_vl(folder, words=()):
@@ -47,3 +47,52 @@ def save_tiny_qwen3_vl(folder, words=()):
     model.generation_config.eos_token_id = tokenizer.eos_token_id
     model.save_pretrained(folder)
     return tokenizer
+
+
+def save_tiny_sam3(folder):
+    """Laid out as the real checkpoint is: a detector and a tracker, of which the tracker is loaded."""
+    import torch
+    import transformers
+
+    small = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
+    backbone = {
+        "model_type": "sam3_vit_model",
+        "image_size": 112,
+        "window_size": 4,
+        "global_attn_indexes": [0],
+    }
+    vision = {
+        "backbone_config": small | backbone | {"num_hidden_layers": 1},
+        "fpn_hidden_size": 32,
+        "backbone_feature_sizes": [[32, 32], [16, 16], [8, 8]],
+    }
+    parts = ("geometry_encoder", "detr_encoder", "detr_decoder", "mask_decoder")
+    config = transformers.Sam3VideoConfig(
+        detector_config={f"{part}_config": small | {"num_layers": 1} for part in parts}
+        | {"vision_config": vision, "text_config": small | {"num_hidden_layers": 1}},
+        tracker_config={
+            "initializer_range": 0.3,
+            "vision_config": vision,
+            "image_size": 112,
+            "prompt_encoder_config": {"hidden_size": 32, "image_size": 112},
+            "mask_decoder_config": {"hidden_size": 32, "mlp_dim": 32, "iou_head_hidden_dim": 32},
+        },
+    )
+    torch.manual_seed(0)
+    transformers.Sam3VideoModel(config).save_pretrained(folder, save_original_format=False)
+    transformers.Sam3ImageProcessor(size={"height": 112, "width": 112}).save_pretrained(folder)
+
+
+def save_seeded_siglip(folder, is_tiny=True):
+    import torch
+    import transformers
+    from tokenizers import pre_tokenizers
+
+    vocabulary = {letter: number for number, letter in enumerate(sorted(pre_tokenizers.ByteLevel.alphabet()))}
+    transformers.Qwen2Tokenizer(vocab=vocabulary, merges=[]).save_pretrained(folder)
+    size = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    size = size if is_tiny else {}
+    torch.manual_seed(0)
+    config = transformers.SiglipConfig(text_config=size | {"vocab_size": 300}, vision_config=size)
+    transformers.SiglipModel(config).save_pretrained(folder)
+    transformers.SiglipImageProcessor().save_pretrained(folder)

@@ -20,7 +20,7 @@ from stillweb.agents.tape import Tape
 from stillweb.corpus import StillwebError
 from stillweb.evaluation import RunSettings, replay, run
 from stillweb.evaluation.generation.coco import read_coco
-from tiny_models import save_tiny_qwen3_vl
+from tiny_models import save_tiny_qwen3_vl, save_tiny_sam3
 
 pytestmark = pytest.mark.models
 
@@ -74,40 +74,6 @@ def test_qwen3_vl_at_tiny_size_gives_valid_actions(tmp_path, harbour):
     assert backend.identity["name"] == "qwen"
     assert all(call.valid for call in whole_prompt_calls(backend, harbour))
     assert Model(backend, Tape()).ask("?", [Image.new("RGB", (1000, 2))], choices=["a", "b"]) in "ab"
-
-
-def save_tiny_sam3(folder):
-    """Laid out as the real checkpoint is: a detector and a tracker, of which the tracker is loaded."""
-    import torch
-    import transformers
-
-    small = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
-    backbone = {
-        "model_type": "sam3_vit_model",
-        "image_size": 112,
-        "window_size": 4,
-        "global_attn_indexes": [0],
-    }
-    vision = {
-        "backbone_config": small | backbone | {"num_hidden_layers": 1},
-        "fpn_hidden_size": 32,
-        "backbone_feature_sizes": [[32, 32], [16, 16], [8, 8]],
-    }
-    parts = ("geometry_encoder", "detr_encoder", "detr_decoder", "mask_decoder")
-    config = transformers.Sam3VideoConfig(
-        detector_config={f"{part}_config": small | {"num_layers": 1} for part in parts}
-        | {"vision_config": vision, "text_config": small | {"num_hidden_layers": 1}},
-        tracker_config={
-            "initializer_range": 0.3,
-            "vision_config": vision,
-            "image_size": 112,
-            "prompt_encoder_config": {"hidden_size": 32, "image_size": 112},
-            "mask_decoder_config": {"hidden_size": 32, "mlp_dim": 32, "iou_head_hidden_dim": 32},
-        },
-    )
-    torch.manual_seed(0)
-    transformers.Sam3VideoModel(config).save_pretrained(folder, save_original_format=False)
-    transformers.Sam3ImageProcessor(size={"height": 112, "width": 112}).save_pretrained(folder)
 
 
 def test_the_full_method_on_qwen3_vl_and_sam_3_at_tiny_size(tmp_path, harbour):

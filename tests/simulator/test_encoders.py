@@ -15,6 +15,7 @@ from stillweb.simulator.encoders.lazy import MINILM, SIGLIP2, LazyEncoder
 from stillweb.simulator.snapshot import locate
 from stillweb.simulator.verification import verify
 from stillweb.simulator.worlds import StoredVectors
+from tiny_models import save_seeded_siglip
 
 
 def test_an_interrupted_encoding_is_not_repeated():
@@ -150,3 +151,23 @@ def test_open_clip_at_tiny_size(tmp_path):
         Web.open(tmp_path / "out").reverse_search(pennant("blue"))
     with pytest.raises(StillwebError, match="Name the weights"):
         build(recipe, tmp_path / "out", image_encoder="open_clip:ViT-B-32")
+
+
+@pytest.mark.models
+def test_a_stored_picture_is_not_encoded_again(tmp_path, monkeypatch):
+    save_seeded_siglip(tmp_path / "model")
+    encoded, encode = [], LazyEncoder.encode
+    for precision, expected in (("exact", 0), ("fast", 1)):
+        build(
+            write_harbour(tmp_path / "in"),
+            tmp_path / precision,
+            image_encoder=str(tmp_path / "model"),
+            precision=precision,
+        )
+        web, picture = Web.open(tmp_path / precision), SITE + "pictures/2.bmp"
+        with monkeypatch.context() as patch:
+            patch.setattr(LazyEncoder, "encode", lambda *given: encoded.append(1) or encode(*given))
+            hits = web.reverse_search(picture)
+        assert len(encoded) == expected and hits == web.reverse_search(web.image(picture))
+    degraded = Web.open(tmp_path / "exact", conditions={"degrade": 0.9})
+    assert degraded.reverse_search(picture) == degraded.reverse_search(degraded.image(picture))
