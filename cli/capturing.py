@@ -60,7 +60,7 @@ def add_commands(commands: Commands) -> None:
 def _wanted(options: argparse.Namespace) -> "tuple[list[str], list[tuple[Tool, str]]]":
     from ..agents.journal import Journal
     from ..corpus.readers.lists import read_list
-    from ..corpus.urls import normalise_url
+    from ..corpus.urls import normalise_url, with_scheme
 
     urls = options.url + (read_list(options.urls, "url") if options.urls else [])
     queries = read_list(options.queries, "query") if options.queries else []
@@ -72,7 +72,7 @@ def _wanted(options: argparse.Namespace) -> "tuple[list[str], list[tuple[Tool, s
             searches.append((call["tool"], call["query"]))
         elif call.get("tool") == "read" and normalise_url(call["query"]):
             urls.append(call["query"])
-    keys = {url: normalise_url(url if "://" in url else f"https://{url}") for url in urls}
+    keys = {url: normalise_url(with_scheme(url)) for url in urls}
     if bad := [url for url, key in keys.items() if key is None]:
         raise StillwebError(f"{bad[0][:200]!r} is not an http or https URL.")
     if not (urls or searches or options.tasks):

@@ -17,6 +17,11 @@ def to_json(value: object) -> bytes:
     return encodable(text).encode()
 
 
+def compact_json(value: object) -> str:
+    """In the order of its keys, for replies that models read whole."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
 def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 

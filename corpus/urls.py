@@ -81,9 +81,14 @@ def site_of(url: str) -> str:
     return urlsplit(url).hostname or ""
 
 
+def with_scheme(url: str) -> str:
+    """People and models often leave it out."""
+    return url if "://" in url else f"https://{url.strip()}"
+
+
 def spellings(url: str) -> Iterator[str]:
     """The keys under which a web server would answer `url`, the exact one first."""
-    key = normalise_url(url if "://" in url else f"https://{url.strip()}")
+    key = normalise_url(with_scheme(url))
     if key is None:
         return
     scheme, rest = key.split("://", 1)

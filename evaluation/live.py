@@ -12,7 +12,7 @@ from ..corpus.capture.providers import Result, Tool
 from ..corpus.capture.session import Capture
 from ..corpus.errors import NotFound, StillwebError
 from ..corpus.records import Document, Page, PageImage
-from ..corpus.urls import normalise_url, site_of
+from ..corpus.urls import normalise_url, site_of, with_scheme
 from ..simulator import Hit, ImageHit, Web
 from ..simulator.declared import declare
 from ..simulator.images.boxes import Units
@@ -84,7 +84,7 @@ class LiveWeb(Web):
             return None
 
     def read(self, url: str) -> Page:
-        address = url if "://" in url else f"https://{url}"
+        address = with_scheme(url)
         result = self._results.get(normalise_url(address))
         page = self._capture.result_page(result) if result else self._capture.page(address)
         if page is None:

@@ -1,7 +1,6 @@
 """The tools over MCP, with deep research's `search` and `fetch`."""
 
 import base64
-import json
 from importlib.metadata import version
 from typing import Any
 
@@ -12,6 +11,7 @@ from mcp.server.stdio import stdio_server
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.types import Receive, Scope, Send
 
+from ..corpus.canonical import compact_json
 from ..corpus.errors import StillwebError
 from ..corpus.pictures import to_png
 from ..simulator import Web
@@ -75,7 +75,7 @@ def _result(web: Web, name: str, arguments: object) -> types.CallToolResult:
         return types.CallToolResult(
             content=[types.ImageContent(type="image", data=result, mime_type="image/png")]
         )
-    text = types.TextContent(type="text", text=json.dumps(result, ensure_ascii=False, separators=(",", ":")))
+    text = types.TextContent(type="text", text=compact_json(result))
     return types.CallToolResult(
         content=[text], structured_content=result if isinstance(result, dict) else {"result": result}
     )

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl
 
-from ..corpus.canonical import encodable
+from ..corpus.canonical import compact_json, encodable
 from ..corpus.errors import StillwebError
 from .limits import MAX_BODY_BYTES, MAX_FIELDS
 
@@ -136,10 +136,7 @@ class Response:
 
 
 def json_response(value: object, status: int = 200, media_type: str = "application/json") -> Response:
-    """Compact, and in the order of its keys: models read these replies whole."""
-    return Response(
-        status, encodable(json.dumps(value, ensure_ascii=False, separators=(",", ":"))).encode(), media_type
-    )
+    return Response(status, encodable(compact_json(value)).encode(), media_type)
 
 
 def text_response(text: str, status: int = 200) -> Response:

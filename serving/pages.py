@@ -34,9 +34,9 @@ def _stored(visit: Visit, page: Page) -> tuple[str, bytes]:
     return ("", b"") if record is None else pages.as_served(record)
 
 
-def page_html(visit: Visit, page: Page) -> str:
+def page_html(visit: Visit, page: Page, stored: tuple[str, bytes] | None = None) -> str:
     """The stored markup, or for a page that never had any, a plain rendering that states its source."""
-    media_type, original = _stored(visit, page)
+    media_type, original = stored or _stored(visit, page)
     if media_type == "text/html":
         return decode_html(original)
     figures = (
@@ -69,7 +69,7 @@ def _frozen(visit: Visit, url: str) -> Response:
                 else f"{visit.base}/{page.url}"
             )
             return Response(302, b"", "text/plain", {"location": location})
-        media_type, original = _stored(visit, page)
+        media_type, original = stored = _stored(visit, page)
         if media_type == "application/pdf":
             return Response(200, original, media_type)
         # Under interception every address is the snapshot's. Anywhere else, only this server's is.
@@ -77,7 +77,7 @@ def _frozen(visit: Visit, url: str) -> Response:
         policy = f"{_INERT}; img-src {pictures} data:"
         headers = {"content-security-policy": policy, "x-dns-prefetch-control": "off"}
         return Response(
-            200, page_html(visit, page).encode(errors="replace"), "text/html; charset=utf-8", headers
+            200, page_html(visit, page, stored).encode(errors="replace"), "text/html; charset=utf-8", headers
         )
     try:
         picture = picture_response(visit.web, url, as_stored=True)

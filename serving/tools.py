@@ -1,12 +1,12 @@
 """The web's tools with their schemas: for function calling, MCP and the JSON API alike."""
 
-import json
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import to_jsonable_python
 
+from ..corpus.canonical import compact_json
 from ..corpus.errors import StillwebError, Unavailable, describe_invalid, unknown
 from ..corpus.records import Page
 from ..kg import Entity, Fact
@@ -183,4 +183,4 @@ def call_tool(web: Web, name: str, arguments: Mapping[str, Any] | str) -> str:
         raise
     except StillwebError as error:
         result = {"error": str(error)}
-    return json.dumps(result, ensure_ascii=False, separators=(",", ":"))
+    return compact_json(result)

@@ -46,19 +46,25 @@ PAGES = [
 # These have tests of their own, which read them from the page.
 TESTED_ELSEWHERE = ("docs/testing.md", "docs/pixel-searcher.md")
 SMALLER = {
-    r"-n [0-9]+": "-n 6",
+    r"(stillweb tasks .*)": r"\1 -n 2",
+    r"(stillweb tasks fiction.* browse .*)": r"\1 -n 24",
+    r"(stillweb trajectories .*)": r"\1 --test-share 0.2",
+    r"(stillweb run fiction.*)": r"\1 --limit 1",
+    r"(stillweb run atlas .*)": r"\1 --image-ranker basic",
     r"fiction:seed=[0-9](,entities=200)?": FICTION,
     r"stillweb train (\w+ .*?)(--profile laptop|(--model tuned))": r"stillweb train \1 --model tiny \3",
     r"(stillweb train .*)": r"\1 --trl max_steps=1",
     r"(stillweb train grpo .*)": r"\1 --trl max_completion_length=8",
-    r"stillweb capture https://example.org/docs/ --depth 2": "stillweb capture {server}/ --depth 0 --allow-private",
+    r"https://example.org/docs/ --depth 2": "{server}/ --depth 0 --allow-private",
     r"--provider serpapi": "--provider serpapi --provider-url {server}/serpapi --via {server} --rate 1000",
     r"(stillweb build \S+warc.gz .*)": r"\1 --image-encoder none",
     r"(stillweb run world questions.jsonl)": r"\1 --image-ranker basic",
     r"/autograder/": "autograder/",
     r" --ray \S+": "",
 }
-AGENT = 'import requests\nrequests.post("https://google.serper.dev/search", json={"q": "Peru"}).raise_for_status()\n'
+AGENT = (
+    'import requests\nrequests.post("https://google.serper.dev/search", json={"q": "a"}).json()["organic"]'
+)
 
 
 def blocks(page, language):
@@ -74,7 +80,8 @@ def examples(tmp_path_factory):
         write(folder / f"site/{name}.bmp", encoded(pennant(colour), "BMP"))
         text = f"The port of {name} is {port}. The captain of {name} is {captain}. See its opening hours."
         write(folder / f"site/{name}.md", f"# {name}\n\n{text}\n\n![Pennant of {name}]({name}.bmp)")
-        facts.append(f":{name} a :Boat ; :port :{port} ; :captain :{captain} ; :pennant :{name}.bmp .")
+        facts.append(f":{name} a :Boat ; :port :{port} ; :captain :{captain} ; :builder :Yard{number} ;")
+        facts.append(f"  :pennant :{name}.bmp .")
     write(folder / "facts.ttl", "\n".join(facts))
     write(folder / "quay.png", encoded(quay()))
     boxes = [[x1, y1, x2 - x1, y2 - y1] for x1, y1, x2, y2 in BERTHS.values()]
@@ -177,4 +184,4 @@ def test_the_examples_run(page, examples, tmp_path, monkeypatch):
             else:
                 assert (program, main(arguments)) == ("stillweb", 0), arguments
     for code in () if page in TESTED_ELSEWHERE else blocks(page, "python"):
-        exec(re.sub("fiction:seed=[0-9]", FICTION, code), {})
+        exec(code.replace("fiction:seed=7", FICTION), {})

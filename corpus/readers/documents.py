@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..canonical import digest
@@ -36,7 +36,9 @@ class Columns:
     """Our name for a field, to the table's."""
     day_first: bool | None = None
 
-    def names(self, *fields: str) -> list[str]:
+    def names(self, *fields: str) -> Sequence[str]:
+        if not self.mapped and len(fields) == 1:
+            return USUAL_COLUMNS[fields[0]]
         chosen = (
             [column_name(self.mapped[each])] if each in self.mapped else USUAL_COLUMNS[each]
             for each in fields

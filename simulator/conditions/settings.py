@@ -11,13 +11,13 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from ...corpus.canonical import digest
 from ...corpus.errors import StillwebError, describe_invalid
 from ...corpus.readers.streams import read_toml
-from ...corpus.urls import normalise_url
+from ...corpus.urls import normalise_url, with_scheme
 
 MILLION = 10**6
 
 
 def _address(spelled: str) -> str:
-    url = normalise_url(spelled if "://" in spelled else f"https://{spelled}")
+    url = normalise_url(with_scheme(spelled))
     if url is None:
         raise ValueError(f"{spelled!r} is not a host or a URL")
     return url

@@ -1,4 +1,7 @@
-"""Run in a network namespace by test_cluster.py: each command in one process, and then on two Ray nodes."""
+"""Run in a network namespace by test_cluster.py: each command in one process, and then on two Ray nodes.
+
+Give it an image encoder's name to use a real one in place of the colours that stand in for it.
+"""
 
 import json
 import os
@@ -7,7 +10,27 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import psutil
+
+from stillweb.simulator.encoders import lazy, remote
+from stillweb.simulator.images.basic import colour_and_layout
+
+
+class Colours:
+    revision = "1"
+
+    def embed(self, inputs, role):
+        return np.stack([colour_and_layout(each) if role == "image" else np.ones(256) for each in inputs])
+
+
+def encoded(*job, encode=remote._encoded):
+    """A worker imports this module to find it, and so gets the stand-in too."""
+    return encode(*job)
+
+
+load = lazy._load
+lazy._load = lambda name, *rest: Colours() if name == "colours" else load(name, *rest)
 
 
 def agent(question, web, model):
@@ -26,7 +49,7 @@ def kill_a_busy_worker(killed):
                 if not killed and "ray::_apply" in " ".join(process.cmdline()):
                     process.kill()
                     killed.append(process.pid)
-        threading.Event().wait(0.05)
+        threading.Event().wait(0.1)
 
 
 def outcomes(name, address):
@@ -34,7 +57,13 @@ def outcomes(name, address):
     from stillweb.simulator import build
 
     os.environ["STILLWEB_CACHE"] = str(Path(f"{name}-cache").resolve())
-    built = build("in/recipe.toml", f"{name}-world", image_encoder="model", batch_size=1, ray=address)
+    built = build(
+        "in/recipe.toml",
+        f"{name}-world",
+        image_encoder=[*sys.argv[1:], "colours"][0],
+        batch_size=1,
+        ray=address,
+    )
     settings = RunSettings(agent="on_a_cluster:agent", model="none", conditions={"drift": 0.2}, ray=address)
     result = run(f"{name}-world", "tasks.jsonl", f"{name}-run", settings)
     assert not result.failed and not replay(f"{name}-run").differing, result.failed
@@ -43,10 +72,8 @@ def outcomes(name, address):
     return [built.id, len(built.skipped), result.digest, *(Path(each).read_text() for each in files)]
 
 
-if __name__ == "__main__":
-    from tiny_models import save_seeded_siglip
-
-    save_seeded_siglip("model")
+def main():
+    remote._encoded = encoded
     alone, killed = outcomes("alone", None), []
     from ray.cluster_utils import Cluster
 
@@ -55,7 +82,6 @@ if __name__ == "__main__":
     try:
         cluster.add_node(**options)
         threading.Thread(target=kill_a_busy_worker, args=(killed,), daemon=True).start()
-        cluster.connect()
         print(json.dumps([alone, outcomes("spread", cluster.address), killed]))
     finally:
         cluster.shutdown()

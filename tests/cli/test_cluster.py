@@ -12,7 +12,7 @@ from stillweb.serving.app import App
 from stillweb.simulator import Web, build, extraction, kernels
 
 
-@pytest.mark.models
+@pytest.mark.slow
 @pytest.mark.skipif(not find_spec("ray") and not os.environ.get("CI"), reason="needs the 'ray' extra")
 def test_two_nodes_give_the_same_id_and_digest_though_workers_are_killed(tmp_path):
     write_harbour(tmp_path / "in")
@@ -23,11 +23,12 @@ def test_two_nodes_give_the_same_id_and_digest_though_workers_are_killed(tmp_pat
     write(tmp_path / "plan.toml", plan + "grid.conditions.drift = [0, 1]")
     done = offline(
         sys.executable,
-        "-m",
-        "on_a_cluster",
+        "-c",
+        "import on_a_cluster; on_a_cluster.main()",
         cwd=tmp_path,
         KILLED=tmp_path / "killed",
         PYTHONPATH=os.pathsep.join(map(str, (TESTS, TESTS / "cli"))),
+        HOME=tmp_path,
         RAY_USAGE_STATS_ENABLED=0,
     )
     assert done.returncode == 0, done.stderr[-3000:]
