@@ -98,6 +98,7 @@ class Table:
     def __init__(self, stem: Path) -> None:
         self._data = _mapped(stem.with_suffix(".bin"))
         self._offsets = read_array(stem.with_suffix(".i64"))
+        self._bounds = self._offsets.data  # Quicker to index than the array.
         self.arrays = np.frombuffer(self._data, np.uint8), self._offsets
         """Its bytes, and where each row starts."""
 
@@ -105,7 +106,7 @@ class Table:
         return len(self._offsets) - 1
 
     def __getitem__(self, number: int) -> bytes:
-        return self._data[self._offsets.item(number) : self._offsets.item(number + 1)]
+        return self._data[self._bounds[number] : self._bounds[number + 1]]
 
     def __iter__(self) -> Iterator[bytes]:
         return map(self.__getitem__, range(len(self)))
@@ -114,7 +115,7 @@ class Table:
         return self[number].decode()
 
     def json(self, number: int) -> Any:
-        return _JSON.decode(self[number].decode())
+        return _JSON.raw_decode(self[number].decode())[0]
 
     def find(self, row: bytes) -> int | None:
         number = bisect_left(self, row)

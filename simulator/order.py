@@ -1,15 +1,13 @@
 """The one total order of all rankers: score descending, then record number."""
 
-import sys
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from ..corpus.tables import Array
 
 FUSION_OFFSET, FUSION_SCALE = 60, 10**9
-Ranking = Iterator[tuple[int, int]]
+Ranking = Iterator[Sequence[int]]
 """(record, score) pairs, worked out only as far as they are read."""
 _STRETCH = 256
 
@@ -40,13 +38,12 @@ def page_of_results(
     ranking: Ranking, k: int, offset: int, groups: Array | None, accept: Callable[[int], bool] | None = None
 ) -> list[tuple[int, int]]:
     """Only the best accepted record of each group is a result."""
-
-    def results() -> Ranking:
-        shown = set()
-        for result in ranking:
-            group = result[0] if groups is None else groups.item(result[0])
-            if group not in shown and (accept is None or accept(result[0])):
-                shown.add(group)
-                yield result
-
-    return list(islice(results(), min(offset, sys.maxsize), min(offset + k, sys.maxsize)))
+    shown: dict[int, tuple[int, int]] = {}
+    wanted = offset + k
+    for record, score in ranking if k else ():
+        group = record if groups is None else groups.item(record)
+        if group not in shown and (accept is None or accept(record)):
+            shown[group] = record, score
+            if len(shown) == wanted:
+                break
+    return list(shown.values())[offset:]

@@ -2,16 +2,20 @@
 
 Terms whose highest impacts together cannot beat the k-th best score are only looked up, for records that
 the other terms bring. Records come in order and must beat that score, so a tie goes to the earlier.
+
+The k-th highest impact of any one term is a score that k records reach, so the search starts from there.
 """
 
 import numpy as np
 
 from ...corpus.tables import Array
-from .compiling import checked, compiled, wide
+from . import RANKS
+from .compiling import checked, compiled, inner, wide
 
-_FIRST_WINDOW, _WINDOW = 256, 4096
+_FIRST_WINDOW, _WINDOW = 1024, 4096
 _DENSE = 8
 """A term is added for a whole window, not looked up, if it has under this many postings a candidate."""
+_STRIDE = 32
 U = np.uint64
 
 
@@ -48,7 +52,7 @@ def look_up(spelled: bytes, table: Array, offsets: Array, numbers: Array) -> Arr
     return found[:count]
 
 
-@compiled
+@inner
 def _seek(records: Array, at: int, end: int, wanted: int) -> int:
     """The first place from `at` whose record is not before the wanted one."""
     step = 8
@@ -62,7 +66,7 @@ def _seek(records: Array, at: int, end: int, wanted: int) -> int:
     return at + (length > 0 and records[U(at)] < wanted)
 
 
-@compiled
+@inner
 def _sink(heap: Array, key: int) -> None:
     """Replace the least."""
     place = 0
@@ -76,8 +80,20 @@ def _sink(heap: Array, key: int) -> None:
     heap[place] = key
 
 
+@compiled
+def _note_top(impacts: Array, top: Array) -> None:
+    heap = np.zeros(RANKS[-1], np.int64)
+    for impact in impacts:
+        if impact > heap[0]:
+            _sink(heap, impact)
+    ordered = _emptied(heap)
+    # The first comes last: other threads take it as the sign that all are there.
+    for level in range(len(RANKS) - 1, -1, -1):
+        top[level] = ordered[RANKS[level] - 1]
+
+
 @checked
-def _lists(terms: Array, first: Array, impacts: Array, highest: Array) -> Array:
+def _lists(terms: Array, first: Array, impacts: Array, top: Array) -> Array:
     """For each term: where it is, its end, its count and its bound. The least bound comes first."""
     lists = np.empty((len(terms), 4), np.int64)
     for row in range(len(terms)):
@@ -85,12 +101,9 @@ def _lists(terms: Array, first: Array, impacts: Array, highest: Array) -> Array:
         start, end = first[term], first[term + 1]
         if not 0 <= start <= end <= len(impacts):
             raise IndexError
-        if highest[term] == 0:
-            most, own = np.uint16(0), impacts[start:end]
-            for impact in own:
-                most = max(most, impact)
-            highest[term] = most
-        place, bound = row, count * highest[term]
+        if top[term, 0] == 0:
+            _note_top(impacts[start:end], top[term])
+        place, bound = row, count * top[term, 0]
         while place and lists[place - 1, 3] > bound:
             for column in range(4):
                 lists[place, column] = lists[place - 1, column]
@@ -99,19 +112,38 @@ def _lists(terms: Array, first: Array, impacts: Array, highest: Array) -> Array:
     return lists
 
 
-@compiled
+@checked
 def best(
-    terms: Array, first: Array, records: Array, impacts: Array, highest: Array, allowed: Array, k: int
+    terms: Array, first: Array, records: Array, impacts: Array, top: Array, allowed: Array, k: int
 ) -> Array:
-    """Rows of (record, score), best first. `highest` remembers each term's highest impact."""
-    lists = _lists(terms, first, impacts[: len(records)], highest)
-    heap = np.zeros(k, np.int64)  # Keys: the score, and below it the record's complement.
+    """Rows of (record, score), best first. `top` remembers each term's impacts at `RANKS`."""
+    lists, reached = _lists(terms, first, impacts[: len(records)], top), 0
+    for row in range(len(terms)):
+        for level in range(len(RANKS)):
+            if k <= RANKS[level]:
+                reached = max(reached, terms[row, 1] * top[terms[row, 0], level])
+    keys = _search(lists.copy(), records, impacts, allowed, k, max(reached - 1, 0))
+    if keys[-1] == 0 and reached > 1:  # Some of those that reach it are not allowed.
+        keys = _search(lists, records, impacts, allowed, k, 0)
+    rows, count = np.empty((k, 2), np.int64), 0
+    for key in keys:
+        rows[count, 0], rows[count, 1] = 0xFFFFFFFF - (key & 0xFFFFFFFF), key >> 32
+        if key == 0:
+            break
+        count += 1
+    return rows[:count]
+
+
+@compiled
+def _search(lists: Array, records: Array, impacts: Array, allowed: Array, k: int, too_low: int) -> Array:
+    """Keys, best first: the score, and below it the record's complement. 0 stands for none."""
+    heap = np.zeros(k, np.int64)
     sums, scores = np.zeros(_WINDOW, np.int32), np.empty(_WINDOW, np.int32)
     candidates = np.empty(_WINDOW, np.int32)
     optional = slack = 0
     width, mask = _FIRST_WINDOW, U(_WINDOW - 1)
     while True:
-        least = heap[0] >> 32
+        least = max(heap[0] >> 32, too_low)
         while optional < len(lists) and slack + lists[optional, 3] <= least:
             slack, optional = slack + lists[optional, 3], optional + 1
         base, left = len(allowed), 0
@@ -124,23 +156,30 @@ def best(
         width = min(2 * width, _WINDOW)
 
         for row in range(optional, len(lists)):
-            at, stop, weight = lists[row, 0], lists[row, 1], lists[row, 2]
+            at, weight = lists[row, 0], lists[row, 2]
+            if at == lists[row, 1] or records[U(at)] >= end:
+                continue
+            lists[row, 0] = beyond = _seek(records, at + 1, lists[row, 1], end)
             if left == 1:
-                while at < stop and records[U(at)] < end:
-                    if impacts[U(at)] * weight > floor:
-                        candidates[U(count) & mask] = U(records[U(at)] - base) & mask
-                        scores[U(count) & mask] = impacts[U(at)] * weight
-                        count += 1
-                    at += 1
+                needed = floor // weight
+                for start in range(at, beyond, _STRIDE):
+                    if start + _STRIDE <= beyond:
+                        most = np.uint16(0)
+                        for place in range(_STRIDE):
+                            most = max(most, impacts[U(start + place)])
+                        if most <= needed:
+                            continue
+                    for place in range(start, min(start + _STRIDE, beyond)):
+                        candidates[U(count) & mask] = U(records[U(place)] - base) & mask
+                        scores[U(count) & mask] = impacts[U(place)] * weight
+                        count += impacts[U(place)] > needed
             else:
-                while at < stop and records[U(at)] < end:
-                    slot = U(records[U(at)] - base) & mask
-                    candidates[U(count) & mask] = slot
+                for place in range(at, beyond):
+                    slot = U(records[U(place)] - base) & mask
                     before = sums[slot]
-                    sums[slot] = after = before + impacts[U(at)] * weight
+                    sums[slot] = after = before + impacts[U(place)] * weight
+                    candidates[U(count) & mask] = slot
                     count += (before <= floor) & (after > floor)
-                    at += 1
-            lists[row, 0] = at
         if left > 1:
             count = _gather(sums, candidates, scores, count, floor)
         count, unseen = min(count, _WINDOW), slack
@@ -156,7 +195,7 @@ def best(
                     sums[U(records[U(place)] - base) & mask] = impacts[U(place)] * weight
                 for place in range(count):
                     scores[place] += sums[U(candidates[place])]
-                sums[:] = 0
+                _clear(sums)
             else:
                 for place in range(count):
                     at = _seek(records, at, beyond, base + candidates[place])
@@ -173,10 +212,17 @@ def best(
             key = wide(scores[place]) << 32 | (0xFFFFFFFF - record)
             if key > heap[0] and record < len(allowed) and allowed[record]:
                 _sink(heap, key)
-    return _in_order(heap)
+    return _emptied(heap)
 
 
-@compiled
+@inner
+def _clear(sums: Array) -> None:
+    """Assigning to a slice is many times slower."""
+    for slot in range(_WINDOW):
+        sums[slot] = 0
+
+
+@inner
 def _gather(sums: Array, candidates: Array, scores: Array, count: int, floor: int) -> int:
     """Put the candidates in order with their sums, and clear those."""
     if count <= 24:
@@ -188,21 +234,24 @@ def _gather(sums: Array, candidates: Array, scores: Array, count: int, floor: in
             candidates[place] = slot
     else:
         count = 0
-        for slot in range(_WINDOW):
-            candidates[U(count)] = slot
-            count += sums[slot] > floor
+        for start in range(0, _WINDOW, _STRIDE):
+            most = np.int32(0)
+            for slot in range(_STRIDE):
+                most = max(most, sums[U(start + slot)])
+            for slot in range(start, start + _STRIDE * (most > floor)):
+                candidates[U(count)] = slot
+                count += sums[U(slot)] > floor
     for place in range(count):
         scores[place] = sums[U(candidates[place])]
-    sums[:] = 0
+    _clear(sums)
     return count
 
 
 @compiled
-def _in_order(heap: Array) -> Array:
-    rows, count = np.empty((len(heap), 2), np.int64), 0
+def _emptied(heap: Array) -> Array:
+    """Its keys, the highest first."""
+    ordered = np.empty_like(heap)
     for place in range(len(heap) - 1, -1, -1):
-        key = heap[0]
-        rows[place, 0], rows[place, 1] = 0xFFFFFFFF - (key & 0xFFFFFFFF), key >> 32
-        count += key > 0
+        ordered[place] = heap[0]
         _sink(heap, 2**62)
-    return rows[:count]
+    return ordered

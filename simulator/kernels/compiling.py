@@ -22,3 +22,12 @@ def compiled(function: Function, **options: Any) -> Function:
 def checked(function: Function) -> Function:
     """An index out of range raises, as in Python."""
     return compiled(function, boundscheck=True)
+
+
+def inner(function: Function) -> Function:
+    """For a helper that makes no array. It counts no references, which would cost more than its work."""
+    return compiled(function, _nrt=False)
+
+
+def checked_inner(function: Function) -> Function:
+    return compiled(function, boundscheck=True, _nrt=False)

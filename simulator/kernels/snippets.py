@@ -4,7 +4,7 @@ import numpy as np
 
 from ...corpus.tables import Array
 from ..text.snippets import LEAD, LONG_LEAD, MAX_LABEL, MAX_MATCHES_A_TERM, REACH, SNIPPET_LENGTH
-from .compiling import checked, wide
+from .compiling import checked, checked_inner, wide
 
 _LINE, _SPACE, _HASH, _QUOTE, _BAR, _DASH, _COLON = map(ord, "\n #>|-:")
 _STOPS, _WIDE_STOPS = tuple(map(ord, ".!?")), tuple(map(ord, "。！？"))
@@ -27,7 +27,7 @@ def _decoded(data: Array) -> Array:
     return text[:count]
 
 
-@checked
+@checked_inner
 def _bits(number: int) -> int:
     count = 0
     while number >> count > 0:
@@ -35,7 +35,7 @@ def _bits(number: int) -> int:
     return count
 
 
-@checked
+@checked_inner
 def _below(values: Array, limit: int) -> int:
     """How many of the sorted values are less than the limit."""
     low, high = 0, len(values)
@@ -70,7 +70,7 @@ def _sentence_starts(text: Array) -> Array:
     return starts[: count + 1]
 
 
-@checked
+@checked_inner
 def _label_end(text: Array, start: int) -> int:
     end = start
     while end < min(len(text), start + MAX_LABEL) and text[end] not in (_LINE, _COLON, _BAR):
@@ -134,7 +134,7 @@ def _best_start(
     return min(best, sentences[_below(sentences, len(text) - SNIPPET_LENGTH)])
 
 
-@checked
+@checked_inner
 def _past_marks(text: Array, start: int) -> int:
     while start < len(text):
         end = start + 1
@@ -149,7 +149,7 @@ def _past_marks(text: Array, start: int) -> int:
     return start
 
 
-@checked
+@checked_inner
 def _section_end(text: Array, last_match: int, limit: int) -> int:
     """Of the first line, from the last match's on, that a heading follows. -1 if there is none."""
     line = last_match
@@ -171,7 +171,7 @@ def _section_end(text: Array, last_match: int, limit: int) -> int:
     return -1
 
 
-@checked
+@checked_inner
 def _write(text: Array, out: Array) -> int:
     """With runs of white space as one space, and shortened. Gives the length."""
     count, gap = 0, False

@@ -44,7 +44,7 @@ class _Chunks(dict[str, int]):
         )
 
     def __missing__(self, chunk: str) -> int:
-        if term := plain_term(chunk):
+        if term := plain_term.__wrapped__(chunk):
             self.terms.append(self.numbers[term])
             self.offsets.append(0)
         else:

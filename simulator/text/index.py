@@ -11,7 +11,7 @@ import numpy as np
 
 from ...corpus.errors import Unavailable
 from ...corpus.tables import Array, Table, read_array
-from ..kernels import Payoff
+from ..kernels import RANKS, Payoff
 from ..order import Ranking, best_first
 from .terms import STOP_WORDS
 
@@ -60,7 +60,7 @@ class TextIndex:
         self._numbers = read_array(folder / "term_number.u32")
         self._records = read_array(folder / "postings.u32")
         self._impacts = read_array(folder / "impacts.u16")
-        self._highest_impacts = np.zeros(len(self._numbers), np.uint16)
+        self._top_impacts = np.zeros((len(self._numbers), len(RANKS)), np.uint16)
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -91,13 +91,13 @@ class TextIndex:
         """It is quickest if no more than `expected` results are read."""
         given, depth = 0, max(expected, 1)
         if self.payoff.count() and len(terms) <= _MOST_TERMS_FOR_THE_KERNEL:
-            lists = self.first_posting, self._records, self._impacts, self._highest_impacts
+            lists = self.first_posting, self._records, self._impacts, self._top_impacts
             while depth <= _DEEPEST_FOR_THE_KERNEL:
                 try:
                     found = self._kernel.best(self.counted(terms), *lists, allowed, depth).tolist()
                 except IndexError:
                     raise Unavailable(DAMAGED) from None
-                yield from map(tuple, found[given:])
+                yield from found[given:]
                 if len(found) < depth:
                     return
                 given, depth = depth, depth * 6

@@ -1,8 +1,7 @@
 """The query language: words, "phrases", site: and -exclusions. Every string is a valid query."""
 
 import re
-from dataclasses import dataclass
-from typing import cast
+from typing import NamedTuple, cast
 
 from ...corpus.canonical import encodable
 from ...corpus.urls import normalise_url, site_of
@@ -17,8 +16,7 @@ Site = tuple[str, str]
 """A host, and the start of a path."""
 
 
-@dataclass(frozen=True)
-class Query:
+class Query(NamedTuple):
     text: str
     """The words to look for, without operators."""
     terms: list[str]
@@ -38,7 +36,7 @@ def parse_query(raw: str) -> Query:
     terms = list(map(plain_term, words))
     if not all(terms):
         return _with_operators(raw)
-    return Query(" ".join(words), without_stop_words(cast(list[str], terms)), [], [], [], [])
+    return Query(" ".join(words), without_stop_words(cast("list[str]", terms)), [], [], [], [])
 
 
 def _with_operators(raw: str) -> Query:

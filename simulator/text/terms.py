@@ -52,6 +52,7 @@ def _word_terms(word: str) -> tuple[tuple[str, int], ...]:
     return tuple((term, min(offset, len(word) - 1)) for term, offset in terms)
 
 
+@lru_cache(maxsize=50_000)
 def plain_term(word: str) -> str | None:
     """The one term of a word of plain letters, found quickly. None for any other text."""
     return _stem(word.lower()[:_MAX_TERM]) if word.isascii() and word.isalpha() else None

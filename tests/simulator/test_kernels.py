@@ -149,7 +149,7 @@ def zipf(tmp_path_factory):
 def test_the_kernel_ranks_as_numpy_does(zipf, numbers, expected, share, read):
     terms, allowed = [f"w{n}" for n in numbers], np.random.default_rng(1).random(len(zipf)) < share
     ranked = zipf.ranking(terms, allowed, expected)
-    assert list(islice(ranked, read)) == list(islice(best_first(zipf.bm25(terms), allowed), read))
+    assert list(map(tuple, islice(ranked, read))) == list(islice(best_first(zipf.bm25(terms), allowed), read))
 
 
 def test_a_stored_snapshot_gives_its_pinned_digest_through_the_kernels(monkeypatch):
