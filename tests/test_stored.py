@@ -36,6 +36,7 @@ def test_a_pack_with_redirects_opens_and_an_http_tape_replays():
     [
         *((STORED / name, "") for name in ("laptop-vlm", "scripted", "scripted-direct")),
         *((SECOND / f"{name}-pixel-searcher", SECOND / "harbour.pack") for name in ("laptop", "scripted")),
+        (TESTS / "stored/format-3/oracle-webwatcher", ""),
     ],
 )
 def test_runs_replay_without_torch(run, snapshot):
