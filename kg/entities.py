@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
+
 from ..corpus.progress import progress
 from ..corpus.store import Corpus
 from ..corpus.tables import sorted_on_disk, write_array, write_table
@@ -59,9 +61,19 @@ def write_entities(folder: Path, corpus: Corpus, entities: list[int] | None) -> 
     if entities is None:
         entities = find_entities(triples, lambda url: target_of(corpus, iri(url)))
 
+    is_no_target = np.zeros(len(triples.terms), bool)
+
     @lru_cache(maxsize=100_000)
-    def target(term: int, is_subject: bool) -> Target | None:
+    def found(term: int, is_subject: bool) -> Target | None:
         return target_of(corpus, triples.terms.text(term), is_subject=is_subject)
+
+    def target(term: int, is_subject: bool) -> Target | None:
+        """Most terms are none. A cache of any size would forget that in a larger graph."""
+        if is_subject:
+            return found(term, True)
+        linked = None if is_no_target[term] else found(term, False)
+        is_no_target[term] = linked is None
+        return linked
 
     def name_rows() -> Iterator[bytes]:
         for entity in progress(entities, "Indexing names"):

@@ -1,10 +1,11 @@
 """Which pages and pictures of the snapshot a term of the graph stands for."""
 
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from ..corpus.canonical import sha256
 from ..corpus.store import Corpus
-from ..corpus.urls import normalise_url
+from ..corpus.urls import normalise_url, site_of
 from .terms import value_of
 
 GENERATED = "text/markdown; variant=entity"
@@ -26,6 +27,23 @@ def target_at(corpus: Corpus, url: str) -> Target | None:
     return None
 
 
+@lru_cache(maxsize=10_000)
+def _host(origin: str) -> str | None:
+    url = normalise_url(origin)
+    return url and site_of(url)
+
+
+def _may_hold(corpus: Corpus, url: str) -> bool:
+    """Most of a graph's IRIs are on no site of the snapshot, which is quick to see."""
+    host = _host("/".join(url.split("/", 3)[:3]))
+    return (
+        not host
+        or bool(corpus.pages.redirects)
+        or corpus.pages.has_site(host)
+        or corpus.pictures.has_site(host)
+    )
+
+
 def generated_url(key: str) -> str:
     """Where an entity's generated page is: at its IRI, if that is a URL of its own."""
     value = value_of(key)
@@ -39,7 +57,8 @@ def target_of(corpus: Corpus, key: str, *, is_subject: bool = False) -> Target |
     value, pages = value_of(key), corpus.pages
     if is_subject and pages.has_site(_GENERATED_SITE) and (own := target_at(corpus, generated_url(key))):
         return own
-    target = target_at(corpus, value) if value.startswith(("http://", "https://")) else None
+    is_there = value.startswith(("http://", "https://")) and _may_hold(corpus, value)
+    target = target_at(corpus, value) if is_there else None
     if target and target.kind == "page" and not is_subject:
         return None if pages.records.json(pages.find(target.name) or 0)["media_type"] == GENERATED else target
     return target

@@ -4,6 +4,7 @@ import io
 import json
 import re
 import sqlite3
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,12 @@ from ..corpus.readers.kinds import rdf_syntax
 from ..corpus.readers.streams import open_bytes, open_text
 from ..corpus.words import one_line, shorten
 from .rdflib_terms import key_of
-from .terms import SCHEMA, Triple
+from .terms import SCHEMA, Triple, iri, literal
+
+_IRI = r'<([a-z]+:[^\s"<>\\]*)>'
+_PLAIN_TRIPLE = re.compile(
+    rf'{_IRI} {_IRI} (?:{_IRI}|"([^"\\\n\r]*)"(?:@([a-zA-Z]+(?:-[a-zA-Z0-9]+)*))?) \.\r?\n?'
+)
 
 
 class _Sink(Store):
@@ -38,6 +44,14 @@ class _Sink(Store):
         pass
 
 
+def _took_plain(line: str, accept: Callable[[Triple], None]) -> bool:
+    """Most lines of a dump have no escape, datatype or blank node. rdflib is slow over them."""
+    if plain := _PLAIN_TRIPLE.fullmatch(line):
+        subject, predicate, other, text, language = plain.groups()
+        accept((iri(subject), iri(predicate), iri(other) if other else literal(text, language or "")))
+    return plain is not None
+
+
 def read_rdf(path: Path, base_url: str, accept: Callable[[Triple], None]) -> None:
     syntax = rdf_syntax(path)
     graph = rdflib.Graph(_Sink(accept), bind_namespaces="none")
@@ -48,7 +62,10 @@ def read_rdf(path: Path, base_url: str, accept: Callable[[Triple], None]) -> Non
             return
         with open_text(path) as text:
             if syntax in ("nt", "nquads"):
-                graph.parse(text, format=syntax, publicID=base_url)  # type: ignore[arg-type]
+                with tempfile.TemporaryDirectory() as scratch, Path(scratch, "rest").open("w+b") as rest:
+                    rest.writelines(line.encode() for line in text if not _took_plain(line, accept))
+                    rest.seek(0)
+                    graph.parse(rest, format=syntax, publicID=base_url)
                 return
             content = text.read()
         if syntax == "json-ld":

@@ -3,9 +3,14 @@ import logging
 import re
 
 import pytest
+import rdflib
+from hypothesis import given
+from hypothesis import strategies as st
 
 from helpers import BOATS, TESTS, chat_server, encoded, pennant, web_of, write, write_rows
 from stillweb.evaluation import RunSettings, generate_tasks, run
+from stillweb.kg.rdf import read_rdf
+from stillweb.kg.rdflib_terms import key_of
 from stillweb.simulator import Web, build
 
 TRIPLES = (
@@ -135,3 +140,17 @@ def test_the_documented_recipe_joins_interlvs_records_to_pictures_and_triples(da
     assert steps[0].calls[0].output["results"][0]["has_image"] and [
         mark.retrieved for mark in result.scores.marks
     ] == [True, False]
+
+
+@given(st.lists(st.tuples(st.text(), st.sampled_from([None, "en", "pt-BR"])), max_size=4), st.booleans())
+def test_plain_lines_of_n_triples_read_as_rdflib_reads_them(tmp_path_factory, literals, has_blank):
+    graph, node = rdflib.Graph(), rdflib.URIRef("https://kg.test/é#a")
+    for each in (node, *(rdflib.Literal(text, language) for text, language in literals), rdflib.Literal(1)):
+        graph.add((node, node, each))
+    path = write(
+        tmp_path_factory.mktemp("nt") / "a.nt", graph.serialize(format="nt") + "_:a <a:b> _:a .\n" * has_blank
+    )
+    read = []
+    read_rdf(path, "https://kg.test/", read.append)
+    assert {each for each in read if each[0][0] != "B"} == {tuple(map(key_of, each)) for each in graph}
+    assert len(read) == len(graph) + has_blank
