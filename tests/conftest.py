@@ -1,5 +1,6 @@
 import os
 import socket
+from functools import cache
 from importlib.util import find_spec
 
 import pytest
@@ -8,6 +9,7 @@ from shared_data import DATA
 
 from helpers import FICTION, write_harbour
 from stillweb.simulator import Web, build
+from stillweb.simulator.encoders import lazy
 
 settings.register_profile(
     "stillweb",
@@ -59,6 +61,19 @@ def loopback_only(request, monkeypatch):
         return look_up(host, *arguments, **options)
 
     monkeypatch.setattr(socket, "getaddrinfo", guarded)
+
+
+load_once = cache(lazy._load)
+
+
+@pytest.fixture(autouse=True)
+def one_siglip(request, monkeypatch):
+    """Each `Web` would load its own."""
+    if request.node.get_closest_marker("models"):
+        load = lazy._load
+        monkeypatch.setattr(
+            lazy, "_load", lambda name, *rest: (load_once if name == lazy.SIGLIP2.name else load)(name, *rest)
+        )
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,6 @@ import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
-from functools import cache
 
 import pytest
 
@@ -35,7 +34,6 @@ from stillweb.cli.main import main
 from stillweb.evaluation import export_webeyes, generate_tasks
 from stillweb.serving.app import App
 from stillweb.simulator import Web, build
-from stillweb.simulator.encoders import lazy
 from tiny_models import save_tiny_qwen3_vl
 
 pytestmark = pytest.mark.models
@@ -50,7 +48,7 @@ SMALLER = {
     r"(stillweb tasks fiction.* browse .*)": r"\1 -n 24",
     r"(stillweb trajectories .*)": r"\1 --test-share 0.2",
     r"(stillweb run fiction.*)": r"\1 --limit 1",
-    r"(stillweb run atlas .*)": r"\1 --image-ranker basic",
+    r"(stillweb run (atlas|world tasks).*)": r"\1 --image-ranker basic",
     r"fiction:seed=[0-9](,entities=200)?": FICTION,
     r"stillweb train (\w+ .*?)(--profile laptop|(--model tuned))": r"stillweb train \1 --model tiny \3",
     r"(stillweb train .*)": r"\1 --trl max_steps=1",
@@ -95,7 +93,12 @@ def examples(tmp_path_factory):
         ],
     }
     write(folder / "instances.json", json.dumps(coco))
-    build([folder / "site", folder / "facts.ttl"], folder / "world", base_url="https://example.org/")
+    build(
+        [folder / "site", folder / "facts.ttl"],
+        folder / "world",
+        base_url="https://example.org/",
+        image_encoder="basic",
+    )
     generate_tasks(folder / "world", "ground", 1, folder / "ground.jsonl")
     export_webeyes(folder / "ground.jsonl", folder / "WebEyes")
     for name in ("tasks", "questions"):
@@ -128,7 +131,6 @@ def stand_ins():
         return scripted
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(lazy, "_load", cache(lazy._load))
         patch.setattr("stillweb.evaluation.loading.load_backend", backend)
         patch.setattr("stillweb.evaluation.loading.load_segmenter", lambda *choice: BoxSegmenter())
         patch.setenv("SERPAPI_API_KEY", "key")
