@@ -139,20 +139,16 @@ class Web:
     def reverse_search(self, image: ImageLike, k: int = 10, *, offset: int = 0) -> list[ImageHit]:
         """Pictures that look like `image`: a handle, snapshot URL, `pathlib.Path`, bytes or PIL image."""
         check_paging(k, offset)
-        corpus, record = self._snapshot.corpus, self._handles.record_of(image)
-        if not len(corpus.pictures):
-            self.image(image)
-            return []
-        ranker = self._picture_ranker()
+        snapshot, record = self._snapshot, self._handles.record_of(image)
+        corpus, is_exact = snapshot.corpus, snapshot.manifest.recipe["precision"] == "exact"
         # In float64, encoding a picture again would only give its stored vector.
-        if (
-            isinstance(ranker, ModelRanker)
-            and record is not None
-            and self._snapshot.manifest.recipe["precision"] == "exact"
-        ):
+        if record is not None and is_exact and isinstance(ranker := self._picture_ranker(), ModelRanker):
             scores = ranker.by_record(record)
         else:
-            scores = ranker.by_picture(self.image(image))
+            picture = self.image(image)
+            if not len(corpus.pictures):
+                return []
+            scores = self._picture_ranker().by_picture(picture)
         return image_hits(corpus, scores, corpus.pictures.latest, k, offset)
 
     def crop(self, image: ImageLike, box: Sequence[float], units: Units = "pixels") -> str:
