@@ -8,5 +8,5 @@ stillweb trajectories $world tasks.jsonl --model oracle --profile laptop --test-
 time stillweb train sft taught --profile laptop --out trained --trl learning_rate=1e-3
 play=(stillweb run $world taught/tasks/test.jsonl --agent webwatcher --profile laptop --set synthesis=false --threads 1)
 "${play[@]}" --model trained --out after
-"${play[@]}" --out before
+"${play[@]}" --out before --limit 21
 stillweb compare before after --flips 0

@@ -15,9 +15,9 @@ def episodes():
     for name, world in (("atlas", "atlas"), ("two real sites", workspace("countries-world"))):
         for kind in ("browse", "browse-hard"):
             folder = FOLDER / f"{name} {kind}"
-            generate_tasks(world, kind, 20, folder / "tasks.jsonl", seed=1)
+            generate_tasks(world, kind, 10, folder / "tasks.jsonl", seed=1)
             oracle = run(world, folder / "tasks.jsonl", folder / "oracle", RunSettings(agent="oracle"))
-            settings = RunSettings(agent="webwatcher", profile="laptop", limit=4, threads=1)
+            settings = RunSettings(agent="webwatcher", profile="laptop", limit=1, threads=1)
             result = run(world, folder / "tasks.jsonl", folder / "run", settings)
             calls, replays = result.scores.overall.mean_tool_calls, not replay(folder / "run").differing
             print(f"{name}, {kind}: oracle {oracle.metrics}, VLM {result.metrics}", end=", ")

@@ -1,8 +1,10 @@
 """The user's cache folder, and writes that a kill cannot leave half done."""
 
+import gc
 import hashlib
 import json
 import os
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -54,6 +56,12 @@ def claimed(folder: Path, what: str, marker: str) -> AbstractContextManager[None
     """For writing, by one process, and never over other files."""
     check_ours(folder, what, marker)
     return sole_writer(folder, f"Another process is writing the {what} {folder}.")
+
+
+def unmap_unused() -> None:
+    """Windows cannot rename or delete a mapped file. Beside torch, a collection takes half a second."""
+    if sys.platform == "win32":
+        gc.collect()
 
 
 def write_atomically(path: Path, data: bytes) -> None:

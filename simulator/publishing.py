@@ -1,6 +1,5 @@
 """Put a finished snapshot in place, so that a kill at any point leaves the old one or none."""
 
-import gc
 import os
 import shutil
 from collections.abc import Iterator
@@ -8,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from ..corpus.errors import StillwebError
-from ..corpus.files import sole_writer
+from ..corpus.files import sole_writer, unmap_unused
 from .manifest import MANIFEST, Manifest
 
 
@@ -32,7 +31,7 @@ def drafting(out: Path) -> Iterator[tuple[Path, Path]]:
         draft = workshop / "snapshot"
         draft.mkdir(parents=True)
         yield draft, workshop
-        gc.collect()  # Windows cannot rename a folder while one of its files is mapped.
+        unmap_unused()
         for path in stored_files(draft).values():
             with path.open("rb+") as file:
                 os.fsync(file.fileno())

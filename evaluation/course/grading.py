@@ -1,6 +1,5 @@
 """`grade`: mark submissions on a world that only the seed's holder can build."""
 
-import gc
 import reprlib
 import shutil
 import tempfile
@@ -14,7 +13,7 @@ from random import Random
 from ...agents.journal import Journal
 from ...corpus.canonical import digest
 from ...corpus.errors import StillwebError, check_count, unknown
-from ...corpus.files import check_format, claimed, write_atomically, write_json
+from ...corpus.files import check_format, claimed, unmap_unused, write_atomically, write_json
 from ...corpus.progress import progress
 from ...corpus.words import clean_text, one_line
 from ...corpus.writing import csv_bytes
@@ -70,7 +69,7 @@ def draw_parts(assignment: str, seed: int, scratch: Path) -> list[Part]:
 def _scratch() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         yield Path(folder).resolve()
-        gc.collect()  # Windows cannot delete a file that is mapped.
+        unmap_unused()
 
 
 def grade(
