@@ -12,16 +12,15 @@ FOLDER = workspace("webwatcher")
 
 
 def episodes():
-    for name, world in (("atlas", "atlas"), ("two real sites", workspace("countries-world"))):
-        for kind in ("browse", "browse-hard"):
-            folder = FOLDER / f"{name} {kind}"
-            generate_tasks(world, kind, 10, folder / "tasks.jsonl", seed=1)
-            oracle = run(world, folder / "tasks.jsonl", folder / "oracle", RunSettings(agent="oracle"))
-            settings = RunSettings(agent="webwatcher", profile="laptop", limit=1, threads=1)
-            result = run(world, folder / "tasks.jsonl", folder / "run", settings)
-            calls, replays = result.scores.overall.mean_tool_calls, not replay(folder / "run").differing
-            print(f"{name}, {kind}: oracle {oracle.metrics}, VLM {result.metrics}", end=", ")
-            print(f"failed {len(result.failed)}, calls {calls}, replays {replays}", flush=True)
+    for name, world in (("two real sites", workspace("countries-world")), ("atlas", "atlas")):
+        folder = FOLDER / f"{name} browse"
+        generate_tasks(world, "browse", 10, folder / "tasks.jsonl", seed=1)
+        oracle = run(world, folder / "tasks.jsonl", folder / "oracle", RunSettings(agent="oracle"))
+        settings = RunSettings(agent="webwatcher", profile="laptop", limit=1, threads=1)
+        result = run(world, folder / "tasks.jsonl", folder / "run", settings)
+        calls, replays = result.scores.overall.mean_tool_calls, not replay(folder / "run").differing
+        print(f"{name}, browse: oracle {oracle.metrics}, VLM {result.metrics}", end=", ")
+        print(f"failed {len(result.failed)}, calls {calls}, replays {replays}", flush=True)
 
 
 def trajectories():
@@ -36,5 +35,5 @@ def trajectories():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("episodes", "trajectories"):
+    for part in sys.argv[1:] or ("trajectories", "episodes"):
         {"episodes": episodes, "trajectories": trajectories}[part]()

@@ -91,6 +91,8 @@ class TextIndex:
         """It is quickest if no more than `expected` results are read."""
         given, depth = 0, max(expected, 1)
         if self.payoff.count() and len(terms) <= _MOST_TERMS_FOR_THE_KERNEL:
+            if allowed.flags.writeable:  # That is another type, for which the kernel would be compiled again.
+                allowed = np.frombuffer(allowed.data.toreadonly(), bool)
             lists = self.first_posting, self._records, self._impacts, self._top_impacts
             while depth <= _DEEPEST_FOR_THE_KERNEL:
                 try:

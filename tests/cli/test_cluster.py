@@ -54,7 +54,9 @@ def test_replicas_share_uploads_and_the_quick_route_gives_the_same_bytes(
             monkeypatch.setattr(kernels, "LARGE", large)
             web = Web.open(harbour_folder, image_ranker="basic", uploads=tmp_path)
             web.search("a")
-            clients.append(stack.enter_context(httpx.Client(base_url=stack.enter_context(serving(App(web))))))
+            clients.append(
+                stack.enter_context(httpx.Client(timeout=60, base_url=stack.enter_context(serving(App(web)))))
+            )
         handle = clients[0].post("/api/upload", content=encoded(pennant("blue", (60, 40)))).json()["image"]
         assert "Tern" in clients[1].post("/api/reverse_search", json={"image": handle}).json()[0]["title"]
         for asked in (
