@@ -16,7 +16,7 @@ import httpx
 from . import corpora
 from .measuring import quickest, seconds, snapshot
 
-_SECONDS = 8
+_SECONDS = 4
 _SCRIPT = """
 local requests, at = {}, 0
 function init()
@@ -51,7 +51,7 @@ def serving(name):
         script.write_text(
             _SCRIPT % ",".join(repr(json.dumps({"query": each})) for each in corpora.queries(name))
         )
-        rates = [(_rate(f"{url}/health"), _rate(f"{url}/api/web_search", "-s", script)) for _ in range(3)]
+        rates = [(_rate(f"{url}/health"), _rate(f"{url}/api/web_search", "-s", script)) for _ in range(2)]
     return {
         "requests a second": dict(
             zip(("empty route", "search"), map(max, zip(*rates, strict=True)), strict=True)

@@ -6,7 +6,7 @@ from functools import partial
 from . import corpora, engines
 from .measuring import in_a_process, quickest, snapshot
 
-_WHOOSH_QUERIES, _MOST_PAGES_FOR_WHOOSH = 30, 200_000
+_WHOOSH_QUERIES, _MOST_PAGES_FOR_WHOOSH = 20, 200_000
 _BUILD = """
 import sys, time, json
 from pathlib import Path
