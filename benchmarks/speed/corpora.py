@@ -9,6 +9,8 @@ from random import Random
 import numpy as np
 from shared_data import DATA, workspace
 
+from stillweb.simulator.text.terms import STOP_WORDS
+
 FOLDER = workspace("speed")
 QUERIES = 1000
 _GCIDE = Path("/usr/share/dictd/gcide.dict.dz")
@@ -101,5 +103,7 @@ def queries(name):
     texts = (
         re.findall("[a-z]{4,}", text.lower()) for _, text in chance.sample(list(pages(name)), 3 * QUERIES)
     )
+    # tantivy refuses a query of stop words alone.
+    texts = ([word for word in words if word not in STOP_WORDS] for words in texts)
     starts = ((words, chance.randrange(len(words) - 5)) for words in texts if len(words) > 5)
     return [" ".join(words[start : start + chance.randint(2, 5)]) for words, start in starts][:QUERIES]
