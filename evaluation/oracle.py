@@ -77,10 +77,7 @@ class Walk:
             if looks_of(picture).certain.get(hop.attribute) == hop.value:
                 fitting.append(candidate)
                 pages += found_on
-        if len(fitting) != 1:
-            raise Lost(f"{len(fitting)} pictures fit, not one.")
-        self._known.add(fitting[0].entity)
-        return fitting[0].label, pages
+        return self._settle_on(fitting, "pictures fit"), pages
 
     def _identify(self, hop: Hop) -> tuple[str, list[str]]:
         hits = self.web.reverse_search(self.pictures[0], TOP) if self.pictures else []
@@ -98,10 +95,14 @@ class Walk:
             if fits(hop.value, candidate.value):
                 fitting.append(candidate)
                 pages += found_on
+        return self._settle_on(fitting, "candidates fit the clue"), pages
+
+    def _settle_on(self, fitting: Sequence[Candidate], what_fits: str) -> str:
+        """The label of the one candidate that fits, which later hops may then ask about."""
         if len(fitting) != 1:
-            raise Lost(f"{len(fitting)} candidates fit the clue, not one.")
+            raise Lost(f"{len(fitting)} {what_fits}, not one.")
         self._known.add(fitting[0].entity)
-        return fitting[0].label, pages
+        return fitting[0].label
 
     def _stating(self, candidate: Candidate, attribute: str) -> str:
         """The page that gives a candidate's value. Of a date, the year will do."""
