@@ -5,8 +5,6 @@ may be a stranger's: no kernel trusts a number in them as an index.
 """
 
 LARGE = 50_000
-RANKS = (1, 10, 100)
-"""For each term, ranking remembers its impacts at these ranks."""
 _CALLS_BEFORE_LOADING = 2000
 
 

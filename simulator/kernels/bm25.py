@@ -1,69 +1,193 @@
-"""The best records for a query, by MaxScore (Turtle and Flood, 1995) over windows of records.
+"""The best records for a query, exactly, while reading little of its common terms' postings.
 
-Terms whose highest impacts together cannot beat the k-th best score are only looked up, for records that
-the other terms bring. Records come in order and must beat that score, so a tie goes to the earlier.
+Rare terms' postings are summed, a window of records at a time. A common term is only looked up, through
+its map, for records that could still enter the top k. Records without a rare term come last, from one
+common term after another, until the highest impacts of those left cannot reach the top k (MaxScore, by
+Turtle and Flood, 1995).
 
-The k-th highest impact of any one term is a score that k records reach, so the search starts from there.
+A key is a score with the record's complement below it, so a tie goes to the earlier record.
+A map has a word for each 32 records: a bit for each that has the term, and above them how many came before.
 """
 
 import numpy as np
 
 from ...corpus.tables import Array
-from . import RANKS
-from .compiling import checked, compiled, inner, wide
+from .compiling import checked, count_bits, inner, wide
 
-_FIRST_WINDOW, _WINDOW = 1024, 4096
-_DENSE = 8
-"""A term is added for a whole window, not looked up, if it has under this many postings a candidate."""
-_STRIDE = 32
+_WINDOW, _STRIDE, _CHUNK = 8192, 32, 512
+_MOST_LOOKED_UP = 8
+"""Each may be looked up for the records of all the others, so further ones are summed."""
+_LOW = 0xFFFFFFFF
+AT, END, COUNT, MAP, BOUND = range(5)
 U = np.uint64
 
 
 @checked
-def _find(table: Array, offsets: Array, wanted: Array) -> int:
-    low, high = 0, len(offsets) - 1
-    while low < high:
-        middle = (low + high) // 2
-        start, length = offsets[middle], offsets[middle + 1] - offsets[middle]
-        order = length - len(wanted)
-        for place in range(min(length, len(wanted))):
-            if table[start + place] != wanted[place]:
-                order = wide(table[start + place]) - wide(wanted[place])
-                break
-        if order == 0:
-            return middle
-        low, high = (middle + 1, high) if order < 0 else (low, middle)
-    return -1
+def fill_map(records: Array, words: Array) -> None:
+    at = 0
+    for word in range(len(words)):
+        bits, before = 0, at
+        while at < len(records) and records[at] >> 5 == word:
+            bits, at = bits | 1 << (records[at] & 31), at + 1
+        words[word] = before << 32 | bits
 
 
 @checked
-def look_up(spelled: bytes, table: Array, offsets: Array, numbers: Array) -> Array:
-    """For terms that each end with a line feed: the distinct known ones' numbers, and their counts."""
-    text, found = np.frombuffer(spelled, np.uint8), np.zeros((len(spelled), 2), np.int64)
-    count = start = 0
-    for end in range(len(text)):
-        if text[end] == 10:
-            place, start = _find(table, offsets, text[start:end]), end + 1
-            if place >= 0:
-                row = 0
-                while row < count and found[row, 0] != numbers[place]:
-                    row += 1
-                found[row, 0], found[row, 1], count = numbers[place], found[row, 1] + 1, max(count, row + 1)
-    return found[:count]
+def best(
+    terms: Array,
+    first: Array,
+    records: Array,
+    impacts: Array,
+    map_of: Array,
+    maps: Array,
+    highest: Array,
+    allowed: Array,
+    k: int,
+) -> Array:
+    """Rows of (record, score), best first. Or (-1, term), if that term's map must be filled first."""
+    lists, rows = np.empty((len(terms), 5), np.int64), np.empty((k, 2), np.int64)
+    common = 0
+    for row in range(len(terms)):
+        term, count = terms[row, 0], terms[row, 1]
+        start, end, own = first[term], first[term + 1], map_of[term] - 1
+        if not 0 <= start <= end <= min(len(records), len(impacts)) or len(allowed) > 32 * maps.shape[1]:
+            raise IndexError
+        if own >= 0 and highest[own] == 0:
+            rows[0, 0], rows[0, 1] = -1, term
+            return rows[:1]
+        place, bound, common = row, count * highest[own] if own >= 0 else _LOW, common + (own >= 0)
+        while place and lists[place - 1, BOUND] > bound:
+            for column in range(5):
+                lists[place, column] = lists[place - 1, column]
+            place -= 1
+        for column, value in enumerate((start, end, count, own, bound)):
+            lists[place, column] = value
+    common = min(common, _MOST_LOOKED_UP)
+
+    heap, sums = np.zeros(k, np.int64), np.zeros(_WINDOW, np.int32)
+    found, scores = np.empty(_WINDOW + 1, np.uint32), np.empty(_WINDOW, np.int32)
+    _sum_rare(lists[common:], lists[:common], records, impacts, maps, allowed, heap, sums, found, scores)
+    for row in range(common - 1, -1, -1):
+        if _slack(lists[: row + 1]) < heap[0] >> 32:
+            break
+        # A record with an earlier term is in the heap, or has lost even with its whole score.
+        taken = np.zeros(maps.shape[1], np.uint32)
+        for key in heap:
+            if key:
+                taken[(_LOW - (key & _LOW)) >> 5] |= 1 << (~key & 31)
+        _scan_common(lists[row], lists[:row], records, impacts, maps, allowed, heap, taken, found, scores)
+
+    count = 0
+    for place in range(k - 1, -1, -1):
+        rows[place, 0], rows[place, 1], count = _LOW - (heap[0] & _LOW), heap[0] >> 32, count + (heap[0] > 0)
+        _sink(heap, 2**62)
+    return rows[:count]
 
 
 @inner
-def _seek(records: Array, at: int, end: int, wanted: int) -> int:
-    """The first place from `at` whose record is not before the wanted one."""
-    step = 8
-    while at + step < end and records[U(at + step)] < wanted:
-        at, step = at + step, step * 2
-    length = min(step + 1, end - at)
-    while length > 1:
-        half = length >> 1
-        at += half * (records[U(at + half - 1)] < wanted)
-        length -= half
-    return at + (length > 0 and records[U(at)] < wanted)
+def _sum_rare(
+    rare: Array,
+    common: Array,
+    records: Array,
+    impacts: Array,
+    maps: Array,
+    allowed: Array,
+    heap: Array,
+    sums: Array,
+    found: Array,
+    scores: Array,
+) -> None:
+    slack, mask, width = _slack(common), U(_WINDOW - 1), _WINDOW // 8
+    while True:
+        base = len(allowed)
+        for row in range(len(rare)):
+            if rare[row, AT] < rare[row, END]:
+                base = min(base, wide(records[U(rare[row, AT])]))
+        if base >= len(allowed):
+            return
+        end, seen, count, width = min(base + width, len(allowed)), 0, 0, min(2 * width, _WINDOW)
+        for row in range(len(rare)):
+            at, stop, weight = rare[row, AT], rare[row, END], rare[row, COUNT]
+            while at < stop and records[U(at)] < end:
+                slot = U(records[U(at)]) & mask
+                before = sums[slot]
+                sums[slot], found[U(min(seen, _WINDOW))] = before + impacts[U(at)] * weight, records[U(at)]
+                at, seen = at + 1, seen + (before == 0)
+            rare[row, AT] = at
+        floor = (heap[0] >> 32) - slack
+        for place in range(min(seen, _WINDOW)):
+            record = found[place]
+            score, sums[U(record) & mask] = sums[U(record) & mask], 0
+            found[U(count)], scores[U(count)], count = record, score, count + (score >= floor)
+        for place in range(_completed(common, impacts, maps, heap[0] >> 32, found, scores, count)):
+            _offer(heap, allowed, found[place], scores[place])
+
+
+@inner
+def _scan_common(
+    own: Array,
+    others: Array,
+    records: Array,
+    impacts: Array,
+    maps: Array,
+    allowed: Array,
+    heap: Array,
+    taken: Array,
+    found: Array,
+    scores: Array,
+) -> None:
+    slack, weight = _slack(others), own[COUNT]
+    for chunk in range(own[AT], own[END], _CHUNK):
+        needed, count = ((heap[0] >> 32) - slack) // weight, 0
+        for start in range(chunk, min(chunk + _CHUNK, own[END]), _STRIDE):
+            if start + _STRIDE <= own[END]:
+                most = np.uint16(0)
+                for place in range(_STRIDE):
+                    most = max(most, impacts[U(start + place)])
+                if most < needed:
+                    continue
+            for place in range(start, min(start + _STRIDE, own[END])):
+                found[U(count)], scores[U(count)] = records[U(place)], impacts[U(place)] * weight
+                count += (impacts[U(place)] >= needed) & (records[U(place)] < len(allowed))
+        for place in range(_completed(others, impacts, maps, heap[0] >> 32, found, scores, count)):
+            if not taken[found[place] >> 5] >> (found[place] & 31) & 1:
+                _offer(heap, allowed, found[place], scores[place])
+
+
+@inner
+def _slack(common: Array) -> int:
+    """The most that these terms can add to a score."""
+    total = 0
+    for row in range(len(common)):
+        total += common[row, BOUND]
+    return total
+
+
+@inner
+def _completed(
+    common: Array, impacts: Array, maps: Array, least: int, found: Array, scores: Array, count: int
+) -> int:
+    """Add these terms' impacts, and keep the records that reach `least`. Gives how many do."""
+    floor = least - _slack(common)
+    for row in range(len(common) - 1, -1, -1):
+        words, start, weight = maps[common[row, MAP]], common[row, AT], common[row, COUNT]
+        floor, kept = floor + common[row, BOUND], 0
+        for place in range(count):
+            record = found[place]
+            word, bit = words[U(record >> 5)], wide(record & 31)
+            has = word >> bit & 1
+            posting = start + ((word >> 32) + count_bits(word & ((1 << bit) - 1)) & -has)
+            score = scores[place] + (impacts[U(posting)] * weight & -has)
+            found[U(kept)], scores[U(kept)], kept = record, score, kept + (score >= floor)
+        count = kept
+    return count
+
+
+@inner
+def _offer(heap: Array, allowed: Array, record: int, score: int) -> None:
+    key = wide(score) << 32 | (_LOW - record)
+    if key > heap[0] and allowed[record]:
+        _sink(heap, key)
 
 
 @inner
@@ -72,186 +196,8 @@ def _sink(heap: Array, key: int) -> None:
     place = 0
     while 2 * place + 1 < len(heap):
         child = 2 * place + 1
-        if child + 1 < len(heap) and heap[child + 1] < heap[child]:
-            child += 1
-        if heap[child] >= key:
+        child += child + 1 < len(heap) and heap[U(child + 1)] < heap[U(child)]
+        if heap[U(child)] >= key:
             break
-        heap[place], place = heap[child], child
-    heap[place] = key
-
-
-@compiled
-def _note_top(impacts: Array, top: Array) -> None:
-    heap = np.zeros(RANKS[-1], np.int64)
-    for impact in impacts:
-        if impact > heap[0]:
-            _sink(heap, impact)
-    ordered = _emptied(heap)
-    # The first comes last: other threads take it as the sign that all are there.
-    for level in range(len(RANKS) - 1, -1, -1):
-        top[level] = ordered[RANKS[level] - 1]
-
-
-@checked
-def _lists(terms: Array, first: Array, impacts: Array, top: Array) -> Array:
-    """For each term: where it is, its end, its count and its bound. The least bound comes first."""
-    lists = np.empty((len(terms), 4), np.int64)
-    for row in range(len(terms)):
-        term, count = terms[row, 0], terms[row, 1]
-        start, end = first[term], first[term + 1]
-        if not 0 <= start <= end <= len(impacts):
-            raise IndexError
-        if top[term, 0] == 0:
-            _note_top(impacts[start:end], top[term])
-        place, bound = row, count * top[term, 0]
-        while place and lists[place - 1, 3] > bound:
-            for column in range(4):
-                lists[place, column] = lists[place - 1, column]
-            place -= 1
-        lists[place, 0], lists[place, 1], lists[place, 2], lists[place, 3] = start, end, count, bound
-    return lists
-
-
-@checked
-def best(
-    terms: Array, first: Array, records: Array, impacts: Array, top: Array, allowed: Array, k: int
-) -> Array:
-    """Rows of (record, score), best first. `top` remembers each term's impacts at `RANKS`."""
-    lists, reached = _lists(terms, first, impacts[: len(records)], top), 0
-    for row in range(len(terms)):
-        for level in range(len(RANKS)):
-            if k <= RANKS[level]:
-                reached = max(reached, terms[row, 1] * top[terms[row, 0], level])
-    keys = _search(lists.copy(), records, impacts, allowed, k, max(reached - 1, 0))
-    if keys[-1] == 0 and reached > 1:  # Some of those that reach it are not allowed.
-        keys = _search(lists, records, impacts, allowed, k, 0)
-    rows, count = np.empty((k, 2), np.int64), 0
-    for key in keys:
-        rows[count, 0], rows[count, 1] = 0xFFFFFFFF - (key & 0xFFFFFFFF), key >> 32
-        if key == 0:
-            break
-        count += 1
-    return rows[:count]
-
-
-@compiled
-def _search(lists: Array, records: Array, impacts: Array, allowed: Array, k: int, too_low: int) -> Array:
-    """Keys, best first: the score, and below it the record's complement. 0 stands for none."""
-    heap = np.zeros(k, np.int64)
-    sums, scores = np.zeros(_WINDOW, np.int32), np.empty(_WINDOW, np.int32)
-    candidates = np.empty(_WINDOW, np.int32)
-    optional = slack = 0
-    width, mask = _FIRST_WINDOW, U(_WINDOW - 1)
-    while True:
-        least = max(heap[0] >> 32, too_low)
-        while optional < len(lists) and slack + lists[optional, 3] <= least:
-            slack, optional = slack + lists[optional, 3], optional + 1
-        base, left = len(allowed), 0
-        for row in range(optional, len(lists)):
-            if lists[row, 0] < lists[row, 1]:
-                base, left = min(base, wide(records[lists[row, 0]])), left + 1
-        if base >= len(allowed):
-            break
-        end, count, floor = min(base + width, len(allowed)), 0, least - slack
-        width = min(2 * width, _WINDOW)
-
-        for row in range(optional, len(lists)):
-            at, weight = lists[row, 0], lists[row, 2]
-            if at == lists[row, 1] or records[U(at)] >= end:
-                continue
-            lists[row, 0] = beyond = _seek(records, at + 1, lists[row, 1], end)
-            if left == 1:
-                needed = floor // weight
-                for start in range(at, beyond, _STRIDE):
-                    if start + _STRIDE <= beyond:
-                        most = np.uint16(0)
-                        for place in range(_STRIDE):
-                            most = max(most, impacts[U(start + place)])
-                        if most <= needed:
-                            continue
-                    for place in range(start, min(start + _STRIDE, beyond)):
-                        candidates[U(count) & mask] = U(records[U(place)] - base) & mask
-                        scores[U(count) & mask] = impacts[U(place)] * weight
-                        count += impacts[U(place)] > needed
-            else:
-                for place in range(at, beyond):
-                    slot = U(records[U(place)] - base) & mask
-                    before = sums[slot]
-                    sums[slot] = after = before + impacts[U(place)] * weight
-                    candidates[U(count) & mask] = slot
-                    count += (before <= floor) & (after > floor)
-        if left > 1:
-            count = _gather(sums, candidates, scores, count, floor)
-        count, unseen = min(count, _WINDOW), slack
-
-        for row in range(optional - 1, -1, -1):
-            if count == 0:
-                break
-            stop, weight, unseen = lists[row, 1], lists[row, 2], unseen - lists[row, 3]
-            at, kept = _seek(records, lists[row, 0], stop, base), 0
-            beyond = _seek(records, at, stop, end)
-            if beyond - at < _DENSE * count:
-                for place in range(at, beyond):
-                    sums[U(records[U(place)] - base) & mask] = impacts[U(place)] * weight
-                for place in range(count):
-                    scores[place] += sums[U(candidates[place])]
-                _clear(sums)
-            else:
-                for place in range(count):
-                    at = _seek(records, at, beyond, base + candidates[place])
-                    if at < beyond and records[U(at)] == base + candidates[place]:
-                        scores[place] += impacts[U(at)] * weight
-            lists[row, 0] = beyond
-            for place in range(count):
-                candidates[U(kept)], scores[U(kept)] = candidates[place], scores[place]
-                kept += scores[place] + unseen > least
-            count = kept
-
-        for place in range(count):
-            record = base + candidates[place]
-            key = wide(scores[place]) << 32 | (0xFFFFFFFF - record)
-            if key > heap[0] and record < len(allowed) and allowed[record]:
-                _sink(heap, key)
-    return _emptied(heap)
-
-
-@inner
-def _clear(sums: Array) -> None:
-    """Assigning to a slice is many times slower."""
-    for slot in range(_WINDOW):
-        sums[slot] = 0
-
-
-@inner
-def _gather(sums: Array, candidates: Array, scores: Array, count: int, floor: int) -> int:
-    """Put the candidates in order with their sums, and clear those."""
-    if count <= 24:
-        for place in range(1, count):
-            slot = candidates[place]
-            while place and candidates[place - 1] > slot:
-                candidates[place] = candidates[place - 1]
-                place -= 1
-            candidates[place] = slot
-    else:
-        count = 0
-        for start in range(0, _WINDOW, _STRIDE):
-            most = np.int32(0)
-            for slot in range(_STRIDE):
-                most = max(most, sums[U(start + slot)])
-            for slot in range(start, start + _STRIDE * (most > floor)):
-                candidates[U(count)] = slot
-                count += sums[U(slot)] > floor
-    for place in range(count):
-        scores[place] = sums[U(candidates[place])]
-    _clear(sums)
-    return count
-
-
-@compiled
-def _emptied(heap: Array) -> Array:
-    """Its keys, the highest first."""
-    ordered = np.empty_like(heap)
-    for place in range(len(heap) - 1, -1, -1):
-        ordered[place] = heap[0]
-        _sink(heap, 2**62)
-    return ordered
+        heap[U(place)], place = heap[U(child)], child
+    heap[U(place)] = key

@@ -4,8 +4,13 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numba.extending
 import numpy as np
+from llvmlite import ir
 
+from ...corpus.tables import Array
+
+CACHE_LINE = 64
 Function = TypeVar("Function", bound=Callable[..., Any])
 wide: Callable[[Any], int] = cast(Any, np.int64)
 """Compiled code keeps a number at its array's width unless it is told otherwise."""
@@ -31,3 +36,32 @@ def inner(function: Function) -> Function:
 
 def checked_inner(function: Function) -> Function:
     return compiled(function, boundscheck=True, _nrt=False)
+
+
+def _count_bits(context: Any, number: Any) -> Any:
+    return number(number), lambda context, builder, signature, values: builder.ctpop(values[0])
+
+
+count_bits: Callable[[int], int] = numba.extending.intrinsic(_count_bits)
+
+
+def _fetch_line(context: Any, address: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), (pointer, number, number, number))
+        function = builder.module.declare_intrinsic("llvm.prefetch", (pointer,), kind)
+        builder.call(function, (builder.inttoptr(values[0], pointer), number(0), number(3), number(1)))
+        return context.get_dummy_value()
+
+    return numba.void(numba.uintp), emit
+
+
+fetch_line: Callable[[int], None] = numba.extending.intrinsic(_fetch_line)
+"""A hint that the memory at this address will be read soon. No address can make it fail."""
+
+
+@inner
+def prefetch(values: Array) -> None:
+    """Of their first kilobyte. The CPU follows on by itself."""
+    for offset in range(0, min(values.nbytes, 1024), CACHE_LINE):
+        fetch_line(values.ctypes.data + np.uintp(offset))

@@ -5,15 +5,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice, pairwise
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...corpus.errors import Unavailable
 from ...corpus.tables import Array, Table, read_array
-from ..kernels import RANKS, Payoff
+from ..kernels import Payoff
 from ..order import Ranking, best_first
 from .terms import STOP_WORDS
+
+if TYPE_CHECKING:
+    from .compiled import CompiledIndex
 
 IMPACT_SCALE = 1000
 _BLOCK_TOKENS = 2**19
@@ -60,7 +63,6 @@ class TextIndex:
         self._numbers = read_array(folder / "term_number.u32")
         self._records = read_array(folder / "postings.u32")
         self._impacts = read_array(folder / "impacts.u16")
-        self._top_impacts = np.zeros((len(self._numbers), len(RANKS)), np.uint16)
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -91,12 +93,9 @@ class TextIndex:
         """It is quickest if no more than `expected` results are read."""
         given, depth = 0, max(expected, 1)
         if self.payoff.count() and len(terms) <= _MOST_TERMS_FOR_THE_KERNEL:
-            if allowed.flags.writeable:  # That is another type, for which the kernel would be compiled again.
-                allowed = np.frombuffer(allowed.data.toreadonly(), bool)
-            lists = self.first_posting, self._records, self._impacts, self._top_impacts
             while depth <= _DEEPEST_FOR_THE_KERNEL:
                 try:
-                    found = self._kernel.best(self.counted(terms), *lists, allowed, depth).tolist()
+                    found = self.compiled.best(self.compiled.counted(terms), allowed, depth)
                 except IndexError:
                     raise Unavailable(DAMAGED) from None
                 yield from found[given:]
@@ -105,16 +104,12 @@ class TextIndex:
                 given, depth = depth, depth * 6
         yield from islice(best_first(self.bm25(terms), allowed), given, None)
 
-    def counted(self, terms: Sequence[str]) -> Array:
-        """For the kernels: a row for each distinct known term, with its number and count."""
-        spelled = "\n".join((*terms, "")).encode()
-        return self._kernel.look_up(spelled, *self._terms.arrays, self._numbers)  # type: ignore[no-any-return]
-
     @cached_property
-    def _kernel(self) -> Any:
-        from ..kernels import bm25
+    def compiled(self) -> "CompiledIndex":
+        from .compiled import CompiledIndex
 
-        return bm25
+        postings = self.first_posting, self._records, self._impacts
+        return CompiledIndex(self._terms, self._numbers, *postings, len(self))
 
     def with_all(self, terms: Iterable[str]) -> Array:
         """A mask of the records that hold every term."""

@@ -42,7 +42,9 @@ def snippets_of(index: TextIndex, texts: Table, terms: list[str], records: list[
         index.first_posting,
     )
     try:
-        points = _kernel()(np.array(records, np.int64), index.counted(terms), *arrays, index.stop_words)
+        points = _kernel()(
+            np.array(records, np.int64), index.compiled.counted(terms), *arrays, index.stop_words
+        )
         return str(points.data, "utf-32-le").split("\n")[:-1]
     except (IndexError, ZeroDivisionError, UnicodeError):
         raise Unavailable(DAMAGED) from None

@@ -152,6 +152,23 @@ def test_the_kernel_ranks_as_numpy_does(zipf, numbers, expected, share, read):
     assert list(map(tuple, islice(ranked, read))) == list(islice(best_first(zipf.bm25(terms), allowed), read))
 
 
+def test_more_common_terms_than_are_looked_up_fill_whole_windows(tmp_path):
+    chance, words = Random(0), [f"w{n}" for n in range(14)]
+    opened = indexed(tmp_path, [("", " ".join(chance.choices(words, k=40))) for _ in range(17_000)])
+    allowed = np.ones(len(opened), bool)
+    for terms in (words, words[:8], [*words[:3], *words[:2]]):
+        expected = list(islice(best_first(opened.bm25(terms), allowed), 1500))
+        assert list(map(tuple, islice(opened.ranking(terms, allowed, 1500), 1500))) == expected
+
+
+def test_a_row_with_bytes_after_its_value_is_refused(tmp_path):
+    write_table(tmp_path / "rows", [b'{"a":1}', b'{"a":1}x'])
+    rows = Table(tmp_path / "rows")
+    assert rows.json(0) == {"a": 1}
+    with pytest.raises(ValueError, match="trailing"):
+        rows.json(1)
+
+
 def test_a_stored_snapshot_gives_its_pinned_digest_through_the_kernels(monkeypatch):
     monkeypatch.setattr(kernels, "LARGE", 0)
     monkeypatch.setattr(vectors, "LARGE", 1)
