@@ -3,7 +3,6 @@
 Both are raw, little-endian and memory-mapped, so opening costs nothing and processes share them.
 """
 
-import json
 import mmap
 import sqlite3
 from array import array
@@ -15,10 +14,10 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from pydantic_core import from_json
 
 Array = NDArray[Any]
 _TYPE_BY_SUFFIX = {".i8": "i1", ".u8": "u1", ".u16": "<u2", ".u32": "<u4", ".i64": "<i8"}
-_JSON = json.JSONDecoder()
 
 
 def _mapped(path: Path) -> bytes | mmap.mmap:
@@ -115,7 +114,7 @@ class Table:
         return self[number].decode()
 
     def json(self, number: int) -> Any:
-        return _JSON.raw_decode(self[number].decode())[0]
+        return from_json(self[number])
 
     def find(self, row: bytes) -> int | None:
         number = bisect_left(self, row)

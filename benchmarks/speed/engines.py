@@ -105,7 +105,8 @@ class Pisa:
     def __init__(self, folder, algorithm):
         from pyterrier_pisa import PisaIndex
 
-        self.index, self.algorithm = PisaIndex(str(folder), "text", threads=1, stops="lucene"), algorithm
+        # With one thread, building hangs after the first 100,000 pages. Searches get one below.
+        self.index, self.algorithm = PisaIndex(str(folder), "text", threads=2, stops="lucene"), algorithm
 
     def build(self, pages):
         self.index.index(

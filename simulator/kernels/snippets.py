@@ -4,16 +4,30 @@ import numpy as np
 
 from ...corpus.tables import Array
 from ..text.snippets import LEAD, LONG_LEAD, MAX_LABEL, MAX_MATCHES_A_TERM, REACH, SNIPPET_LENGTH
-from .compiling import checked, checked_inner, wide
+from .compiling import checked, checked_inner, inner, prefetch, wide
 
 _LINE, _SPACE, _HASH, _QUOTE, _BAR, _DASH, _COLON = map(ord, "\n #>|-:")
 _STOPS, _WIDE_STOPS = tuple(map(ord, ".!?")), tuple(map(ord, "。！？"))
 _WIDE_SPACES = (0x85, 0xA0, 0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000)
+_NARROW_SPACES = np.uint64(sum(1 << point for point in range(64) if chr(point).isspace()))
+_NARROW_BREAKS = np.uint64(sum(1 << point for point in (_LINE, *_STOPS)))
+U = np.uint64
+
+
+@inner
+def _widened(data: Array, text: Array) -> bool:
+    """Copy the bytes, which is all that ASCII needs. Was it ASCII?"""
+    bits = np.uint8(0)
+    for at in range(len(data)):
+        text[at], bits = data[at], bits | data[at]
+    return bool(bits < 0x80)
 
 
 @checked
 def _decoded(data: Array) -> Array:
     text, count, at = np.empty(len(data), np.int32), 0, 0
+    if _widened(data, text):
+        return text
     while at < len(data):
         point = np.int32(data[at])
         at += 1
@@ -35,20 +49,34 @@ def _bits(number: int) -> int:
     return count
 
 
-@checked_inner
+@inner
 def _below(values: Array, limit: int) -> int:
     """How many of the sorted values are less than the limit."""
-    low, high = 0, len(values)
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (middle + 1, high) if values[middle] < limit else (low, middle)
-    return low
+    at, length = 0, len(values)
+    while length > 1:
+        half = length >> 1
+        at, length = at + half * (values[U(at + half - 1)] < limit), length - half
+    return at + (length > 0 and values[U(at)] < limit)
+
+
+@inner
+def _is_among(point: int, bits: np.uint64) -> bool:
+    """Without a branch, which would be guessed wrong at every word."""
+    return bool((point < 64) & (bits >> U(point & 63) & U(1) > 0))
+
+
+@inner
+def _next_break(text: Array, at: int) -> int:
+    """Skip what cannot end a sentence."""
+    while at < len(text) and not _is_among(text[U(at)], _NARROW_BREAKS) | (text[U(at)] >= 0x3000):
+        at += 1
+    return at
 
 
 @checked
 def _sentence_starts(text: Array) -> Array:
     """With 0 before them, and the text's length after."""
-    starts, count, at, length = np.empty(len(text) + 2, np.int32), 1, 0, len(text)
+    starts, count, at, length = np.empty(len(text) + 2, np.int32), 1, _next_break(text, 0), len(text)
     starts[0] = 0
     while at < length:
         point, end = text[at], at + 1
@@ -60,12 +88,12 @@ def _sentence_starts(text: Array) -> Array:
                 end += 1
             end -= end < length and (97 <= text[end] <= 122 or 48 <= text[end] <= 57)
             if end == at + 1:
-                at = end
+                at = _next_break(text, end)
                 continue
-        elif point < 0x3000 or point not in _WIDE_STOPS:
-            at = end
+        elif point not in _WIDE_STOPS:
+            at = _next_break(text, end)
             continue
-        starts[count], count, at = end, count + 1, end
+        starts[count], count, at = end, count + 1, _next_break(text, end)
     starts[count] = length
     return starts[: count + 1]
 
@@ -171,27 +199,34 @@ def _section_end(text: Array, last_match: int, limit: int) -> int:
     return -1
 
 
-@checked_inner
+@inner
 def _write(text: Array, out: Array) -> int:
     """With runs of white space as one space, and shortened. Gives the length."""
-    count, gap = 0, False
+    count, after_space = 0, True
     for point in text:
-        if (point <= 32 and (point >= 28 or 9 <= point <= 13)) or (
-            point >= 0x85 and (0x2000 <= point <= 0x200A or point in _WIDE_SPACES)
-        ):
-            gap = count > 0
-        elif count > SNIPPET_LENGTH:
+        is_space = _is_among(point, _NARROW_SPACES)
+        if point >= 0x85:
+            is_space = 0x2000 <= point <= 0x200A or point in _WIDE_SPACES
+        out[U(count)] = point + (_SPACE - point) * is_space
+        count, after_space = count + (not is_space & after_space), is_space
+        if count > SNIPPET_LENGTH + 1:
             break
-        else:
-            out[count] = _SPACE
-            out[count + gap] = point
-            count, gap = count + 1 + gap, False
+    count -= after_space and count > 0
     if count <= SNIPPET_LENGTH:
         return count
     for place in range(SNIPPET_LENGTH, SNIPPET_LENGTH - 31, -1):
         if out[place] == _SPACE:
             return place
     return SNIPPET_LENGTH
+
+
+@inner
+def _mark(tokens: Array, term: int, slots: Array, slot: int) -> int:
+    count = 0
+    for place in range(len(tokens)):
+        is_term = tokens[place] == np.uint32(term)
+        slots[place], count = slots[place] + (slot + 1) * is_term, count + is_term
+    return count
 
 
 @checked
@@ -209,19 +244,22 @@ def snippets(
 ) -> Array:
     """The code points of each record's snippet, and a line feed after it. `terms` has 32 rows at most."""
     out, written = np.empty(len(records) * (SNIPPET_LENGTH + 3), np.int32), 0
+    # Their waits for memory overlap if all are asked for now.
+    for record in records:
+        prefetch(texts[text_offsets[record] : text_offsets[record + 1]])
+        prefetch(all_tokens[first_token[record] : first_token[record + 1]])
+        prefetch(all_offsets[first_token[record] : first_token[record + 1]])
     for record in records:
         text = _decoded(texts[text_offsets[record] : text_offsets[record + 1]])
         body, end = first_token[record] + title_lengths[record] + 1, first_token[record + 1]
         tokens, offsets = all_tokens[body:end], all_offsets[body:end]
-        slots, weights, start = np.full(len(tokens), -1, np.int64), np.zeros(len(terms), np.int64), 0
+        slots, weights, start = np.full(len(tokens), -1, np.int32), np.zeros(len(terms), np.int64), 0
         has_match = False
         for slot in range(len(terms)):
-            term, count, weight = terms[slot, 0], 0, 48
-            for place in range(len(tokens)):
-                if tokens[place] == term:
-                    slots[place], count = slot, count + 1
-            for token in all_tokens[first_token[record] : body - 1]:
-                weight = 12 if token == term else weight
+            term, weight = terms[slot, 0], 48
+            for place in range(first_token[record], body - 1):
+                weight = 12 if all_tokens[place] == term else weight
+            count = _mark(tokens, term, slots, slot)
             if count:
                 in_corpus = _bits(len(title_lengths) // (first_posting[term + 1] - first_posting[term]))
                 weights[slot], has_match = (in_corpus + _bits(len(tokens) // count)) * weight, True
