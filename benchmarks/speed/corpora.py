@@ -52,7 +52,9 @@ def _debian():
     for entry in re.split(r"\n\n(?=\S)", text):
         if " \\" in entry[:80]:
             yield entry.partition(" \\")[0], " ".join(entry.split())
-    for path in sorted(p for folder in _MANUALS for p in Path("/usr/share/doc").glob(f"{folder}/**/*.txt")):
+    # Links give a manual several names.
+    paths = {path.resolve() for each in _MANUALS for path in Path("/usr/share/doc").glob(f"{each}/**/*.txt")}
+    for path in sorted(paths):
         for piece in re.findall(r"(?s).{1,1500}\S*", path.read_text("utf-8", "replace")):
             yield path.name.partition(".")[0], piece.strip()
 
