@@ -1,15 +1,10 @@
 """The ASGI application of `stillweb serve`."""
 
-import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 
-from pydantic import ValidationError
-from pydantic_core import to_json
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ..corpus.errors import StillwebError
 from ..corpus.urls import normalise_url, site_of
 from ..simulator import Web
 from .access import has_token, is_from_a_foreign_page, is_loopback
@@ -17,13 +12,9 @@ from .lanes import Lanes
 from .limits import MAX_BODY_BYTES
 from .messages import TOO_LARGE, Refusal, Request, Response, json_response
 from .native import native_api
+from .quick import QuickSearch
 from .site import Site
-from .tools import WebSearch
 from .ui.views import SERVICE as SEARCH_PAGE
-
-_SEARCH = ("POST", "/api/web_search", "application/json")
-_SHORT_BODY, _SHALLOW = 300, 20
-_OPERATOR = re.compile('[-:"“”„＂]')
 
 
 class Guarded:
@@ -67,13 +58,13 @@ class Guarded:
 class App(Guarded):
     def __init__(self, web: Web, token: str | None = None) -> None:
         self._site = Site(web, token=token, fallback=SEARCH_PAGE)
-        self._lanes = Lanes()
+        self._lanes, self._quick = Lanes(), QuickSearch(web, token)
         self._native = native_api(self._site, self._lanes)
         super().__init__(token, self._site.knows_host)
 
     async def handle(self, request: Request, scope: Scope, receive: Receive, send: Send) -> None:
         is_own = not self._site.names_a_site(site_of(request.origin))
-        if is_own and (hits := self._quick_search(request)):
+        if is_own and (hits := self._quick.answer(request)):
             await _send(hits, send)
         elif is_own and request.path.startswith(("/api/", "/openapi.json")):
             await self.pass_on(self._native, request, scope, receive, send)
@@ -88,24 +79,6 @@ class App(Guarded):
                 request.target, lambda: self._site.answer(request, own_origin)
             )
             await _send(response, send)
-
-    def _quick_search(self, request: Request) -> Response | None:
-        """A short search by words takes less time than a change of thread. Any other goes the usual way."""
-        web, headers = self._site.web, request.headers
-        if not (
-            (request.method, request.path, headers.get("content-type")) == _SEARCH
-            and len(request.body) <= _SHORT_BODY
-            and type(web) is Web
-            and web._ranker == "bm25"
-            and web._snapshot.text_index.payoff.is_reached
-            and (self._token is None or has_token(request, self._token))
-        ):
-            return None
-        with suppress(ValidationError, StillwebError):
-            asked = WebSearch.model_validate_json(request.body)
-            if asked.k + asked.offset <= _SHALLOW and not _OPERATOR.search(asked.query):
-                return Response(200, to_json(asked.run(web)), "application/json")
-        return None
 
 
 def _head(scope: Scope) -> Request:

@@ -1,6 +1,7 @@
 """How kernels are compiled."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -8,9 +9,11 @@ import numba.extending
 import numpy as np
 from llvmlite import ir
 
+from ...corpus.canonical import sha256
 from ...corpus.tables import Array
 
 CACHE_LINE = 64
+_SOURCES = sha256(b"".join(each.read_bytes() for each in sorted(Path(__file__).parent.glob("*.py"))))[:8]
 Function = TypeVar("Function", bound=Callable[..., Any])
 wide: Callable[[Any], int] = cast(Any, np.int64)
 """Compiled code keeps a number at its array's width unless it is told otherwise."""
@@ -18,6 +21,8 @@ wide: Callable[[Any], int] = cast(Any, np.int64)
 
 def compiled(function: Function, **options: Any) -> Function:
     """Kept on disk where a folder can be written. Other threads run meanwhile."""
+    # A kernel holds copies of those that it calls, and numba watches only its own file for changes.
+    function.__qualname__ += f"_{_SOURCES}"
     try:
         return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
     except RuntimeError:

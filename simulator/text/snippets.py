@@ -21,7 +21,7 @@ SNIPPET_LENGTH = 300
 REACH = SNIPPET_LENGTH - 40
 """A term further in than this is cut off from what follows it."""
 LONG_LEAD, LEAD = 180, 100
-_MAX_TERMS, MAX_MATCHES_A_TERM, MAX_LABEL = 32, 300, 60
+MAX_TERMS, MAX_MATCHES_A_TERM, MAX_LABEL = 32, 300, 60
 _SENTENCE_START = re.compile(r"\n[\n #>|-]*|(?<=[^A-Z][.!?]) +(?![a-z0-9])|[。！？]")
 _OPENING_MARKS = re.compile(r"(?:#+ |[>|-] |[ \n])*")
 _LAST_LINE_OF_SECTION = re.compile(r"^[^#\n].*(?=\n+#+ )", re.MULTILINE)
@@ -29,25 +29,23 @@ _LABEL = re.compile(rf"[^\n:|]{{1,{MAX_LABEL}}}(?=: |:\n| \||\n|$)")
 
 
 def snippets_of(index: TextIndex, texts: Table, terms: list[str], records: list[int]) -> list[str]:
-    if not (index.payoff.is_reached and len(terms) <= _MAX_TERMS):
+    if not (index.payoff.is_reached and len(terms) <= MAX_TERMS):
         reference = Snippets(index, terms)
         return [reference.of(record, texts.text(record)) for record in records]
-    tokens = index.tokens
-    arrays = (
-        *texts.arrays,
-        tokens.terms,
-        tokens.starts,
-        tokens.first,
-        tokens.title_lengths,
-        index.first_posting,
-    )
     try:
         points = _kernel()(
-            np.array(records, np.int64), index.compiled.counted(terms), *arrays, index.stop_words
+            np.array(records, np.int64), index.compiled.counted(terms), *passage_arrays(index, texts)
         )
         return str(points.data, "utf-32-le").split("\n")[:-1]
     except (IndexError, ZeroDivisionError, UnicodeError):
         raise Unavailable(DAMAGED) from None
+
+
+def passage_arrays(index: TextIndex, texts: Table) -> tuple[Array, ...]:
+    """What the kernel reads."""
+    tokens = index.tokens
+    in_order = tokens.terms, tokens.starts, tokens.first, tokens.title_lengths
+    return *texts.arrays, *in_order, index.first_posting, index.stop_words
 
 
 @cache
@@ -89,7 +87,7 @@ class Snippets:
         for term, found in places.items():
             in_corpus = (len(self._index) // len(self._index.containing(term))).bit_length()
             weights[term] = (in_corpus + (length // len(found)).bit_length()) * (12 if term in title else 48)
-        return {term: weights[term] for term in sorted(weights, key=lambda t: -weights[t])[:_MAX_TERMS]}
+        return {term: weights[term] for term in sorted(weights, key=lambda t: -weights[t])[:MAX_TERMS]}
 
     def _best_start(
         self, text: str, tokens: Array, offsets: Array, places: dict[int, Array], record: int
