@@ -93,14 +93,14 @@ def triples_file(count):
     return path
 
 
-def queries(name):
+def queries(name, seed=2):
     """SciFact's own; 2 to 5 words drawn as a page's are; or 2 to 5 words in a row from a random page."""
-    chance = Random(2)
+    chance = Random(seed)
     if name == "scifact":
         texts = [json.loads(line)["text"] for line in (DATA / "scifact/queries.jsonl").open("rb")][:QUERIES]
         return [" ".join(re.findall("[a-z]+", text.lower())) for text in texts]
     if name.startswith("zipf"):
-        draw = _zipf_draws(np.random.default_rng(2))
+        draw = _zipf_draws(np.random.default_rng(seed))
         return [" ".join(draw(chance.randint(2, 5))) for _ in range(QUERIES)]
     texts = (
         re.findall("[a-z]{4,}", text.lower()) for _, text in chance.sample(list(pages(name)), 3 * QUERIES)

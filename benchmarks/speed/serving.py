@@ -16,7 +16,7 @@ import httpx
 from . import corpora
 from .measuring import quickest, seconds, snapshot
 
-_SECONDS = 4
+_SECONDS = 3
 _SCRIPT = """
 local requests, at = {}, 0
 function init()
@@ -51,11 +51,12 @@ def serving(name):
         script.write_text(
             _SCRIPT % ",".join(repr(json.dumps({"query": each})) for each in corpora.queries(name))
         )
-        rates = [(_rate(f"{url}/health"), _rate(f"{url}/api/web_search", "-s", script)) for _ in range(2)]
+        rounds = [(_rate(f"{url}/health"), _rate(f"{url}/api/web_search", "-s", script)) for _ in range(8)]
+    empty, search = zip(*rounds[1:], strict=True)  # The first round warms up.
+    shares = sorted(each / other for other, each in rounds[1:])
     return {
-        "requests a second": dict(
-            zip(("empty route", "search"), map(max, zip(*rates, strict=True)), strict=True)
-        )
+        "requests a second": {"empty route": statistics.median(empty), "search": statistics.median(search)},
+        "share": {"least": shares[0], "median": statistics.median(shares), "most": shares[-1]},
     }
 
 

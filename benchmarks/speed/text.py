@@ -1,12 +1,14 @@
 """Ranking, whole searches and the building of an index, beside the peers."""
 
 import shutil
+import statistics
+import time
 from functools import partial
 
 from . import corpora, engines
-from .measuring import in_a_process, quickest, snapshot
+from .measuring import in_a_process, snapshot
 
-_WHOOSH_QUERIES, _MOST_PAGES_FOR_WHOOSH = 20, 200_000
+_WARMING_ROUNDS, _ROUNDS, _WHOOSH_QUERIES = 2, 9, 10
 _BUILD = """
 import sys, time, json
 from pathlib import Path
@@ -35,24 +37,37 @@ def _ready(name, label, make):
     return engine
 
 
+def _ms_a_query(work, queries):
+    started = time.perf_counter()
+    results = work(queries)
+    elapsed = time.perf_counter() - started
+    assert len(results) > 0.95 * len(queries), work
+    return 1000 * elapsed / len(queries)
+
+
 def searching(name):
-    ours, queries = engines.Stillweb(snapshot(name)[0]), corpora.queries(name)
+    """Each round has new queries, so that no cache knows them. The engines take turns on them."""
+    ours = engines.Stillweb(snapshot(name)[0])
     peers = {
         label: _ready(name, label, make)
-        for label, make in (("bm25s", engines.Bm25s), ("tantivy", engines.Tantivy))
+        for label, make in (
+            ("bm25s", engines.Bm25s),
+            ("tantivy", engines.Tantivy),
+            ("whoosh", engines.Whoosh),
+        )
     }
     for algorithm in ("maxscore", "block_max_maxscore", "block_max_wand"):
         peers[f"PISA {algorithm}"] = _ready(name, "pisa", partial(engines.Pisa, algorithm=algorithm))
-    works = {label: partial(each.rank, queries) for label, each in {"stillweb": ours, **peers}.items()}
-    works |= {"stillweb with snippets": partial(ours.search, queries)}
-    works |= {"tantivy with snippets": partial(peers["tantivy"].search, queries)}
-    for label, work in [*works.items()] * 2:  # This also loads and compiles what each needs.
-        assert len(work()) > 0.95 * len(queries), label
-    times = {label: 1000 * each / len(queries) for label, each in quickest(works).items()}
-    if len(ours.web._snapshot.text_index) <= _MOST_PAGES_FOR_WHOOSH:
-        few = partial(_ready(name, "whoosh", engines.Whoosh).rank, queries[:_WHOOSH_QUERIES])
-        times["Whoosh"] = 1000 * quickest({"": few}, 2)[""] / _WHOOSH_QUERIES
-    return {"ms a query": times}
+    works = {label: each.rank for label, each in {"stillweb": ours, **peers}.items()}
+    works |= {"stillweb with snippets": ours.search, "tantivy with snippets": peers["tantivy"].search}
+    times = {label: [] for label in works}
+    for number in range(_WARMING_ROUNDS + _ROUNDS):
+        queries = corpora.queries(name, seed=2 + number)
+        for label, work in works.items():
+            times[label].append(
+                _ms_a_query(work, queries[:_WHOOSH_QUERIES] if label == "whoosh" else queries)
+            )
+    return {"ms a query": {label: statistics.median(each[_WARMING_ROUNDS:]) for label, each in times.items()}}
 
 
 def indexing(name):
