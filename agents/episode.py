@@ -1,8 +1,10 @@
 """What an agent is asked, what it does, and what it answers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
+from ..simulator.hits import Hit
 from ..simulator.images.boxes import Box
 from .masks import Mask
 
@@ -57,6 +59,13 @@ class ToolCall:
     """The URLs, picture handles and entity ids that the call brought back, best first."""
     images: tuple[str, ...] = ()
     entities: tuple[str, ...] = ()
+
+
+def search_call(query: str, hits: Sequence[Hit]) -> ToolCall:
+    results = [{"title": hit.title, "link": hit.url, "snippet": hit.snippet} for hit in hits]
+    return ToolCall(
+        "search", {"query": query}, {"organic_results": results}, pages=tuple(hit.url for hit in hits)
+    )
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 import importlib
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..corpus.errors import StillwebError, unknown
 from ..simulator import Web
@@ -13,14 +13,22 @@ from . import direct, interlv, pixel_searcher, rule_based, webwatcher
 from .episode import Agent, Answer, Question, Wanted
 from .model import Model
 from .pixel_searcher.prompts import PROMPT_VERSION as PIXEL_SEARCHER_VERSION
-from .settings import AgentSettings
 
 SEARCHING_AGENTS = ("interlv", "pixel-searcher", "webwatcher", "auto", "rule-based")
-_SETTINGS: dict[str, type[AgentSettings]] = {
-    "interlv": interlv.Settings,
-    "pixel-searcher": pixel_searcher.Settings,
-    "webwatcher": webwatcher.Settings,
-    "rule-based": rule_based.Settings,
+
+
+class _Kind(NamedTuple):
+    settings: Any
+    """The class, with its `complete`."""
+    make: Callable[[Any], Agent]
+    prompt_version: int
+
+
+_WITH_SETTINGS = {
+    "interlv": _Kind(interlv.Settings, interlv.InterLV, interlv.PROMPT_VERSION),
+    "pixel-searcher": _Kind(pixel_searcher.Settings, pixel_searcher.PixelSearcher, PIXEL_SEARCHER_VERSION),
+    "webwatcher": _Kind(webwatcher.Settings, webwatcher.WebWatcher, webwatcher.PROMPT_VERSION),
+    "rule-based": _Kind(rule_based.Settings, rule_based.RuleBased, rule_based.VERSION),
 }
 
 
@@ -52,32 +60,15 @@ def pixel_searcher_settings(agent: str, settings: dict[str, Any]) -> dict[str, A
 
 
 def setting_names(agent: str) -> set[str]:
-    return (
-        set(_SETTINGS[agent].model_fields)
-        if agent in _SETTINGS
-        else {"withhold"}
-        if agent == "oracle"
-        else set()
-    )
+    if agent in _WITH_SETTINGS:
+        return set(_WITH_SETTINGS[agent].settings.model_fields)
+    return {"withhold"} if agent == "oracle" else set()
 
 
 def choose_agent(name: str, settings: Mapping[str, object], profile: str) -> ChosenAgent:
-    if name == "interlv":
-        complete = interlv.Settings.complete(settings, profile)
-        return ChosenAgent(name, interlv.InterLV(complete), complete.model_dump(), interlv.PROMPT_VERSION)
-    if name == "pixel-searcher":
-        chosen = pixel_searcher.Settings.complete(settings, profile)
-        return ChosenAgent(
-            name, pixel_searcher.PixelSearcher(chosen), chosen.model_dump(), PIXEL_SEARCHER_VERSION
-        )
-    if name == "webwatcher":
-        watching = webwatcher.Settings.complete(settings, profile)
-        return ChosenAgent(
-            name, webwatcher.WebWatcher(watching), watching.model_dump(), webwatcher.PROMPT_VERSION
-        )
-    if name == "rule-based":
-        rules = rule_based.Settings.complete(settings)
-        return ChosenAgent(name, rule_based.RuleBased(rules), rules.model_dump(), rule_based.VERSION)
+    if kind := _WITH_SETTINGS.get(name):
+        complete = kind.settings.complete(settings, profile)
+        return ChosenAgent(name, kind.make(complete), complete.model_dump(), kind.prompt_version)
     if name == "auto":
         return _by_task(settings, profile)
     if name != "direct" and ":" not in name:

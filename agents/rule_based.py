@@ -12,7 +12,7 @@ from ..corpus.errors import ToolFault
 from ..corpus.words import SENTENCE_END, spaced_words
 from ..simulator import Hit, Web
 from ..simulator.text.terms import ranking_terms, terms_of
-from .episode import Answer, Question, Step, ToolCall
+from .episode import Answer, Question, Step, ToolCall, search_call
 from .model import Model
 from .settings import AgentSettings
 
@@ -30,7 +30,7 @@ class Settings(AgentSettings):
     """After a fault or an empty reply."""
 
     @classmethod
-    def complete(cls, given: Mapping[str, object]) -> "Settings":
+    def complete(cls, given: Mapping[str, object], profile: str = "") -> "Settings":
         return cls._parse({}, given)
 
 
@@ -43,9 +43,7 @@ class RuleBased:
         if asked is None:
             return Answer("", "no rule fits")
         hits = self._tried(web.search, asked["clue"])
-        results = [{"title": hit.title, "link": hit.url, "snippet": hit.snippet} for hit in hits]
-        call = ToolCall("search", {"query": asked["clue"]}, {"organic_results": results}, pages=_urls(hits))
-        model.record(Step("", (call,)))
+        model.record(Step("", (search_call(asked["clue"], hits),)))
         name = next((name for hit in hits for name in _names_beside(asked["clue"], hit)), None)
         if name is None:
             return Answer("", "not found")
@@ -71,10 +69,6 @@ class RuleBased:
             except ToolFault:
                 continue
         return []
-
-
-def _urls(hits: list[Hit]) -> tuple[str, ...]:
-    return tuple(hit.url for hit in hits)
 
 
 def _names_beside(clue: str, hit: Hit) -> Iterator[str]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..corpus.canonical import digest, to_json
 from ..corpus.errors import StillwebError, Unavailable
-from ..corpus.files import check_format, write_atomically
+from ..corpus.files import check_format, write_rows
 from ..corpus.tables import Array
 from ..simulator.encoders.base import Encoder, Input, Role, content_hash
 from .journal import Journal
@@ -110,8 +110,7 @@ class Tape:
     def tidy(self) -> None:
         """Rewrite the file in key order, so that it does not depend on which worker was first."""
         if self._journal:
-            lines = (to_json(self._entries[key]) + b"\n" for key in sorted(self._entries))
-            write_atomically(self._journal.path, b"".join(lines))
+            write_rows(self._journal.path, (self._entries[key] for key in sorted(self._entries)))
 
     def _describe_miss(self, request: dict[str, Any]) -> str:
         wanted = list(_lines(request))

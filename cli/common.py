@@ -2,7 +2,7 @@
 
 import argparse
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, TypeAlias
 
@@ -58,6 +58,10 @@ def aligned(table: Sequence[Sequence[str]]) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for first, *cells in table:
         yield "  ".join([first.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
+
+
+def rejections(counts: Mapping[str, int]) -> list[str]:
+    return ["Rejected:", *(f"  {name:18}{count:6,}" for name, count in counts.items())]
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -1,12 +1,12 @@
 """demo: a real VLM searches the atlas, and the run is replayed and reported."""
 
 import argparse
+import json
 import sys
 from functools import partial
 from pathlib import Path
 
-from ..corpus.canonical import to_json
-from ..corpus.files import write_atomically
+from ..corpus.files import write_atomically, write_rows
 from .common import FAILED_CHECK, Commands, add_command, show
 from .runs import add_model_options, add_scene_options, summary
 from .steps import StepPrinter
@@ -55,14 +55,12 @@ def _write_tasks(folder: Path) -> Path:
     from ..evaluation import generate_tasks
     from ..simulator.snapshot import locate
 
-    rows = []
+    rows: list[object] = []
     for kind, count in _GENERATED.items():
         generate_tasks("atlas", kind, count, folder / f"{kind}.jsonl")
-        rows += (folder / f"{kind}.jsonl").read_bytes().splitlines()
+        rows += map(json.loads, (folder / f"{kind}.jsonl").read_bytes().splitlines())
     write_atomically(folder / "flag.png", question_pictures(locate("atlas"), _KENYA)[0])
-    write_atomically(
-        folder / "tasks.jsonl", b"".join(row + b"\n" for row in (*rows, *map(to_json, _PICTURE_TASKS)))
-    )
+    write_rows(folder / "tasks.jsonl", (*rows, *_PICTURE_TASKS))
     return folder / "tasks.jsonl"
 
 

@@ -22,15 +22,13 @@ def add_commands(commands: Commands) -> None:
     add_web_options(parser)
     parser = add_command(commands, "mcp", mcp, snapshot=True)
     parser.add_argument("--http", action="store_true", help="streamable HTTP at /mcp, in place of stdio")
-    _add_address(parser, default_port=None)
+    _add_address(parser)
     add_web_options(parser)
 
 
-def _add_address(parser: argparse.ArgumentParser, default_port: int | None = 8000) -> None:
+def _add_address(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="default 127.0.0.1; any other needs a token")
-    parser.add_argument(
-        "--port", type=int, default=default_port, metavar="P", help="default 8000; 0 takes a free one"
-    )
+    parser.add_argument("--port", type=int, metavar="P", help="default 8000; 0 takes a free one")
     parser.add_argument("--token", help="the key that clients must send (default: STILLWEB_TOKEN)")
 
 

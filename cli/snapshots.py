@@ -25,13 +25,11 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--precision", choices=("exact", "fast"), help="fast cannot be rebuilt to the same id"
     )
-    parser.add_argument(
-        "--regions", action=argparse.BooleanOptionalAction, help="index parts of pictures too"
-    )
+    switch = argparse.BooleanOptionalAction
+    parser.add_argument("--regions", action=switch, help="index parts of pictures too")
     parser.add_argument(
         "--batch-size", type=int, metavar="N", help="inputs to an encoder at once (default 8)"
     )
-    switch = argparse.BooleanOptionalAction
     parser.add_argument(
         "--entity-pages", action=switch, help="give each entity a page (default: if there is no page)"
     )
@@ -62,15 +60,8 @@ def build(options: argparse.Namespace) -> int:
     """Freeze pages, pictures and a graph as a snapshot."""
     from .. import simulator
 
-    names: tuple[str, ...] = (
-        "base_url",
-        "image_encoder",
-        "text_encoder",
-        "precision",
-        "regions",
-        "batch_size",
-    )
-    names += ("entity_pages", "derive_graph", "strict", "ray")
+    names = ["base_url", "image_encoder", "text_encoder", "precision", "regions", "batch_size"]
+    names += ["entity_pages", "derive_graph", "strict", "ray"]
     report = simulator.build(options.sources, options.out, **{name: getattr(options, name) for name in names})
     built = f"Built {options.out}: {_contents(report.pages, report.images, report.entities)}"
     return show(

@@ -2,7 +2,7 @@
 
 import argparse
 
-from .common import FAILED_CHECK, Commands, add_command, counted, show
+from .common import FAILED_CHECK, Commands, add_command, counted, rejections, show
 from .runs import add_model_options
 
 
@@ -51,8 +51,7 @@ def tasks(options: argparse.Namespace) -> int:
         scenes=options.scenes,
         **helpers,
     )
-    lines = [f"Wrote {counted(made.tasks, f'{made.kind} task')} to {options.out}", "Rejected:"]
-    lines += [f"  {name:18}{count:6,}" for name, count in made.rejected.items()]
+    lines = [f"Wrote {counted(made.tasks, f'{made.kind} task')} to {options.out}", *rejections(made.rejected)]
     lines += [f"Rephrased: {made.rephrased}"] * options.rephrase
     lines += [f"That is fewer than {options.n}: {made.shortfall}"] if made.shortfall else []
     show(options, made, lines)

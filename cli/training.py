@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..corpus.errors import StillwebError, require
-from .common import Commands, add_command, add_conditions, add_image_ranker, add_ranker, show
+from .common import Commands, add_command, add_conditions, add_image_ranker, add_ranker, rejections, show
 from .runs import add_agent_options, agent_settings, run_settings
 
 
@@ -67,9 +67,7 @@ def trajectories(options: argparse.Namespace) -> int:
         f"{side}: {count:,} trajectories in {made.rows[side]:,} rows"
         for side, count in made.trajectories.items()
     ]
-    return show(
-        options, made, [*lines, "Rejected:", *(f"  {name:18}{n:6,}" for name, n in made.rejected.items())]
-    )
+    return show(options, made, [*lines, *rejections(made.rejected)])
 
 
 def _trl_options(assignments: list[str]) -> dict[str, Any]:

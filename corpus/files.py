@@ -6,14 +6,14 @@ import json
 import os
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
-from .canonical import sha256
+from .canonical import sha256, to_json
 from .errors import StillwebError
 
 
@@ -77,6 +77,11 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 def write_json(path: Path, value: object) -> None:
     write_atomically(path, (json.dumps(value, indent=1, sort_keys=True) + "\n").encode())
+
+
+def write_rows(path: Path, rows: Iterable[object]) -> None:
+    """As JSON Lines."""
+    write_atomically(path, b"".join(to_json(row) + b"\n" for row in rows))
 
 
 def file_sha256(path: Path) -> str:

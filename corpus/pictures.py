@@ -87,17 +87,19 @@ def to_ppm(picture: Image.Image) -> bytes:
     return f"P6\n{picture.width} {picture.height}\n255\n".encode() + picture.tobytes()
 
 
-def to_bmp(picture: Image.Image) -> bytes:
-    """The same, in a format that browsers show."""
+def saved(picture: Image.Image, format_name: str, **options: object) -> bytes:
     file = io.BytesIO()
-    picture.save(file, "BMP")
+    picture.save(file, format_name, **options)
     return file.getvalue()
+
+
+def to_bmp(picture: Image.Image) -> bytes:
+    """Like PPM, it depends on the pixels alone, and browsers show it."""
+    return saved(picture, "BMP")
 
 
 def to_png(picture: Image.Image) -> bytes:
-    file = io.BytesIO()
-    picture.save(file, "PNG")
-    return file.getvalue()
+    return saved(picture, "PNG")
 
 
 def within_aspect_limit(picture: Image.Image) -> Image.Image:

@@ -47,6 +47,11 @@ def one_line(text: str) -> str:
     return " ".join(clean_text(text).split())
 
 
+def cause_of(error: BaseException, limit: int = 200) -> str:
+    """A library's error, fit to end a message."""
+    return shorten(one_line(str(error)), limit)
+
+
 def shorten(text: str, limit: int) -> str:
     """At most `limit` characters from the start, ending at a space if there is one near."""
     if len(text) <= limit:

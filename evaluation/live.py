@@ -1,6 +1,5 @@
 """Run an agent with its tools on a live provider, so that a capture holds everything that it touches."""
 
-import io
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,6 +10,7 @@ from PIL import Image
 from ..corpus.capture.providers import Result, Tool
 from ..corpus.capture.session import Capture
 from ..corpus.errors import NotFound, StillwebError
+from ..corpus.pictures import saved
 from ..corpus.records import Document, Page, PageImage
 from ..corpus.urls import normalise_url, site_of, with_scheme
 from ..simulator import Hit, ImageHit, Web
@@ -65,10 +65,9 @@ class LiveWeb(Web):
         return self._image_hits(self._ask("images", query, k, offset))
 
     def reverse_search(self, image: ImageLike, k: int = 10, *, offset: int = 0) -> list[ImageHit]:
-        picture, file = self.image(image), io.BytesIO()
+        picture = self.image(image)
         picture.thumbnail((_UPLOAD_SIDE, _UPLOAD_SIDE))
-        picture.save(file, "JPEG", quality=85)
-        return self._image_hits(self._ask("lens", file.getvalue(), k, offset))
+        return self._image_hits(self._ask("lens", saved(picture, "JPEG", quality=85), k, offset))
 
     def _image_hits(self, results: list[tuple[int, Result]]) -> list[ImageHit]:
         return [

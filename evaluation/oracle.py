@@ -12,6 +12,7 @@ from decimal import Decimal
 from PIL import Image
 
 from ..agents import Answer, Model, Question, Step, ToolCall, Web
+from ..agents.episode import search_call
 from ..corpus.colours import ZONES
 from ..corpus.errors import NotFound, StillwebError, ToolFault
 from ..kg.terms import PAGE_SUBJECT
@@ -205,12 +206,7 @@ class Walk:
         hits = [
             hit for hit in self.web.search(query, TOP + len(self.withheld)) if hit.url not in self.withheld
         ][:TOP]
-        results = [{"title": hit.title, "link": hit.url, "snippet": hit.snippet} for hit in hits]
-        self._note(
-            ToolCall(
-                "search", {"query": query}, {"organic_results": results}, pages=tuple(hit.url for hit in hits)
-            )
-        )
+        self._note(search_call(query, hits))
         for hit in filter(is_it, hits):
             return hit.url
         raise Lost(f"The top {TOP} for {query!r} do not show the hop.")

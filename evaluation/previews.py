@@ -1,6 +1,5 @@
 """Small copies of the pictures of a run, so that its report needs no snapshot."""
 
-import io
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from ..agents import Web
 from ..corpus.canonical import digest
 from ..corpus.errors import StillwebError
 from ..corpus.files import write_atomically
+from ..corpus.pictures import saved
 from ..corpus.progress import progress
 from .diagnosis import calls_of
 from .episodes import Episode
@@ -45,9 +45,7 @@ def store_previews(web: Web, tasks: Sequence[Task], episodes: Sequence[Episode],
         except StillwebError:
             continue  # Gold evidence from another snapshot. The report says that it is missing.
         picture.thumbnail(_SIZE)
-        file = io.BytesIO()
-        picture.save(file, "JPEG", quality=80)
-        write_atomically(preview_path(folder, handle), file.getvalue())
+        write_atomically(preview_path(folder, handle), saved(picture, "JPEG", quality=80))
 
 
 def store_scenes(web: Web, tasks: Sequence[Task], folder: Path) -> None:

@@ -1,7 +1,7 @@
 """A run on disk: `run.json`, `tasks.jsonl`, `episodes.jsonl`, `tape.jsonl` and `pictures/`."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from ..agents.journal import Journal
 from ..corpus.canonical import to_json
 from ..corpus.errors import StillwebError
-from ..corpus.files import check_format, claimed, write_atomically, write_json
+from ..corpus.files import check_format, claimed, write_json, write_rows
 from .episodes import Episode
 from .tasks import Task, read_tasks
 
@@ -94,12 +94,8 @@ class RunFolder:
                     f"{self.path} holds another run: {'; '.join(changed)}. Choose another folder."
                 )
         write_json(self._header, header | {"format": RUN_FORMAT})
-        _write_rows(self._tasks, (task.row() for task in tasks))
+        write_rows(self._tasks, (task.row() for task in tasks))
 
     def finish(self, episodes: Sequence[Episode], outcome: dict[str, Any]) -> None:
-        _write_rows(self.journal.path, episodes)
+        write_rows(self.journal.path, episodes)
         write_json(self._header, self.header() | outcome)
-
-
-def _write_rows(path: Path, rows: Iterable[object]) -> None:
-    write_atomically(path, b"".join(to_json(row) + b"\n" for row in rows))

@@ -16,6 +16,10 @@ from .overlap import ENOUGH_IOU, overlap, why_missed
 from .tasks import BROWSECOMP, Task
 
 Z_95 = 1.959963984540054
+AGENT_NOTES = {
+    "oracle": "The oracle is given the gold evidence: its score is an upper bound.",
+    "rule-based": "The rule-based agent has no model.",
+}
 
 
 @dataclass(frozen=True)
@@ -111,14 +115,13 @@ def _summary(marks: Sequence[Mark]) -> Summary:
 def _is_right(task: Task, episode: Episode, judge: Backend | None, tape: Tape | None) -> bool:
     if task.scene:
         return bool(episode.get("choice") == task.scene.answer_index)
-    accepted = (task.answer or "", *task.aliases)
     prediction = "" if episode.get("error") else episode.get("answer", "")
     if judge is None:
-        return matches(prediction, accepted)
+        return matches(prediction, task.accepted)
     model = Model(judge, tape or Tape(), ["judge", task.id])
     if judge.identity.get("strict"):
-        return judged_strictly(model, task.question, accepted[0], prediction)
-    return judged_right(model, task.question, accepted, prediction)
+        return judged_strictly(model, task.question, task.accepted[0], prediction)
+    return judged_right(model, task.question, task.accepted, prediction)
 
 
 def _mark(task: Task, episode: Episode, judge: Backend | None, tape: Tape | None) -> Mark:
@@ -161,8 +164,7 @@ def score_episodes(
     is_strict = bool(judge and judge.identity.get("strict"))
     notes = {
         f"Tasks that the oracle cannot solve under these conditions: {lost}.": lost,
-        "The oracle is given the gold evidence: its score is an upper bound.": agent == "oracle",
-        "The rule-based agent has no model.": agent == "rule-based",
+        **{note: agent == name for name, note in AGENT_NOTES.items()},
         "Without a judge this is not InterLV-Search's own metric.": not judge
         and any(t.source == "interlv" for t in tasks),
         "Without the strict judge this is not BrowseComp-VL's own metric.": not is_strict

@@ -52,6 +52,10 @@ class Task:
             return self.answer is not None
         return self.scene.answer_index is not None if self.kind == VQA else bool(self.scene.targets)
 
+    @property
+    def accepted(self) -> tuple[str, ...]:
+        return (self.answer or "", *self.aliases)
+
     def asked(self) -> Question:
         question = Question(self.id, self.question, self.kind, self.images)
         if self.scene is None:

@@ -15,7 +15,7 @@ from rdflib.store import Store
 from ..corpus.errors import StillwebError
 from ..corpus.readers.kinds import rdf_syntax
 from ..corpus.readers.streams import open_bytes, open_text
-from ..corpus.words import one_line, shorten
+from ..corpus.words import cause_of
 from .rdflib_terms import key_of
 from .terms import SCHEMA, Triple, iri, literal
 
@@ -76,7 +76,7 @@ def read_rdf(path: Path, base_url: str, accept: Callable[[Triple], None]) -> Non
     except RecursionError:
         raise StillwebError("the RDF is nested too deeply") from None
     except Exception as error:  # rdflib's parsers share no error type.
-        raise StillwebError(f"not valid {syntax}: {shorten(one_line(str(error)), 200)}") from error
+        raise StillwebError(f"not valid {syntax}: {cause_of(error)}") from error
 
 
 def _names_a_document(context: object) -> bool:

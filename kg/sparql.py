@@ -13,7 +13,7 @@ from rdflib.plugins.sparql.parserutils import CompValue, Expr
 from rdflib.plugins.sparql.sparql import Query
 
 from ..corpus.errors import StillwebError
-from ..corpus.words import one_line, shorten
+from ..corpus.words import cause_of
 from .metering import CANONICAL_ORDER, MeteredStore, OutOfWork, metered_function
 from .rdflib_terms import key_of
 from .terms import PREFIXES, XSD, literal
@@ -68,7 +68,7 @@ def solve(triples: Triples, text: str, max_work: int) -> Solutions:
     except RecursionError:
         raise StillwebError("The query has too many patterns, or follows too long a path.") from None
     except Exception as error:  # rdflib raises bare Exceptions for bad queries.
-        raise StillwebError(f"Cannot run the SPARQL query: {shorten(one_line(str(error)), 200)}") from error
+        raise StillwebError(f"Cannot run the SPARQL query: {cause_of(error)}") from error
 
 
 def _is_term(value: object) -> bool:

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from ..corpus.canonical import encodable
 from ..corpus.errors import StillwebError
 from ..corpus.readers.rows import Placed, Row, find_header, table_rows, text_field
-from ..corpus.readers.streams import lines_of, numbered_lines
+from ..corpus.readers.streams import NOT_UTF8, lines_of, numbered_lines
 from ..corpus.records import Document, ImageReference
 from ..corpus.urls import picture_name
 from .terms import (
@@ -62,7 +62,7 @@ def triple_rows(path: Path) -> Iterator[Placed]:
     for number, line in numbered_lines(path):
         cells = line.split("\t")
         flaw = (
-            "not UTF-8 text; save it as UTF-8"
+            NOT_UTF8
             if encodable(line) != line
             else "it needs three cells, with tabs between" * (len(cells) != 3)
         )

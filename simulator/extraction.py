@@ -38,7 +38,7 @@ class _OnlyFinished:
         return value
 
     def put(self, entries: Iterable[tuple[str, bytes]]) -> None:
-        self._work.put(entries)
+        raise _NotYet
 
 
 class _Collected(dict[str, bytes]):

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..corpus.canonical import digest
 from ..corpus.errors import StillwebError, Unavailable
 from ..corpus.files import cache_folder, file_sha256, write_atomically
-from ..corpus.words import one_line, shorten
+from ..corpus.words import cause_of
 
 _MODEL_FILES = ("*.json", "*.safetensors", "*.txt", "*.model", "*.jinja")
 
@@ -59,7 +59,7 @@ def loading(name: str) -> Iterator[None]:
     except StillwebError:
         raise
     except Exception as error:  # The hub client, transformers and torch share no error type.
-        raise Unavailable(f"Cannot load the model {name}: {shorten(one_line(str(error)), 300)}") from error
+        raise Unavailable(f"Cannot load the model {name}: {cause_of(error, 300)}") from error
     finally:
         chatter.set_verbosity(level)
         if had_bars:

@@ -1,7 +1,6 @@
 """Small computations stored with their results, which show whether this machine gives the same bytes."""
 
 import base64
-import io
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from PIL import Image, WebPImagePlugin, features  # noqa: F401 - or Pillow loads
 
 from ..corpus.cache import WorkCache
 from ..corpus.canonical import digest
-from ..corpus.pictures import decode, pixel_hash
+from ..corpus.pictures import decode, pixel_hash, saved
 from ..corpus.store import Corpus
 from ..corpus.tables import Array
 from ..corpus.words import folded_words
@@ -73,9 +72,7 @@ def make_probes(folder: Path, encoders: Mapping[str, Encoder], work: WorkCache) 
 
 
 def _saved(format_name: str) -> str:
-    file = io.BytesIO()
-    probe_picture().save(file, format_name)
-    return base64.b64encode(file.getvalue()).decode()
+    return base64.b64encode(saved(probe_picture(), format_name)).decode()
 
 
 def answer(kind: str, given: Any, folder: Path, encode: Encode) -> str:

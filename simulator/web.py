@@ -189,7 +189,7 @@ class Web:
 
     def _fit_to_words(self, picture: Image.Image, words: str) -> int | None:
         """The score that image search would give a picture from outside. The basic ranker has none."""
-        if self._image_ranker == "basic":
+        if self._image_ranker == BASIC:
             return None
         self._picture_ranker()
         encode = self._encoders["image"].encode
@@ -233,7 +233,7 @@ class Web:
 
     def _picture_ranker(self) -> ImageRanker:
         snapshot = self._snapshot
-        if self._image_ranker == "basic":
+        if self._image_ranker == BASIC:
             return BasicRanker(snapshot)
         if snapshot.image_vectors is None:
             raise Unavailable(

@@ -9,7 +9,7 @@ from PIL import Image
 from ...corpus.errors import ToolFault
 from ...corpus.words import one_line, shorten
 from ...simulator import Hit, ImageHit, Web
-from ..episode import Step, ToolCall
+from ..episode import Step, ToolCall, search_call
 from ..json_replies import Reply
 from ..model import Model
 from ..models.conventions import Frame
@@ -48,8 +48,7 @@ class Inquiry:
     def search(self, query: str, k: int | None = None) -> list[Hit]:
         query = shorten(one_line(query), _LONGEST_QUERY)
         hits = self.despite_faults(lambda: self.web.search(query, k or self.settings.results_per_query))
-        output = {"organic_results": [{"title": h.title, "link": h.url, "snippet": h.snippet} for h in hits]}
-        self._record(ToolCall("search", {"query": query}, output, pages=tuple(hit.url for hit in hits)))
+        self._record(search_call(query, hits))
         return hits
 
     def search_images(self, query: str, k: int) -> list[ImageHit]:

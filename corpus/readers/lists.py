@@ -8,7 +8,7 @@ from ..errors import StillwebError
 from ..words import one_line
 from .kinds import suffix_of
 from .rows import has_header, json_rows, line_rows, table_rows, text_field
-from .streams import numbered_lines
+from .streams import NOT_UTF8, numbered_lines
 
 _COLUMNS = {"query": ("query", "q", "question", "text"), "url": ("url", "link")}
 
@@ -29,10 +29,7 @@ def read_list(path: Path, of: Literal["query", "url"]) -> list[str]:
             )
         for place, row in rows:
             if isinstance(row, StillwebError) or encodable(str(row.get(of))) != str(row.get(of)):
-                raise StillwebError(
-                    f"{place}: "
-                    f"{row if isinstance(row, StillwebError) else 'not UTF-8 text; save it as UTF-8'}"
-                )
+                raise StillwebError(f"{place}: {row if isinstance(row, StillwebError) else NOT_UTF8}")
             values.append(one_line(text_field(row, *names)))
     except StillwebError as error:
         raise StillwebError(f"Cannot read the list {path}: {error}") from error

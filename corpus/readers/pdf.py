@@ -9,7 +9,7 @@ from typing import Any
 from ..errors import StillwebError
 from ..pictures import decode, to_bmp
 from ..records import Document, ImageReference, PictureFile
-from ..words import clean_text, one_line, shorten
+from ..words import cause_of, clean_text, one_line, shorten
 from .streams import MAX_RECORD_BYTES
 
 MAX_PAGES = 10_000
@@ -32,7 +32,7 @@ def read_pdf(original: bytes, name: str, url: str) -> list[Document | PictureFil
     except StillwebError:
         raise
     except Exception as error:  # pypdf raises many types for damaged files.
-        raise StillwebError(f"damaged or truncated PDF: {shorten(one_line(str(error)), 200)}") from error
+        raise StillwebError(f"damaged or truncated PDF: {cause_of(error)}") from error
     if not (text or bodies):
         raise StillwebError("the PDF has no text layer and no picture")
     pictures = [

@@ -13,14 +13,13 @@ from ..canonical import encodable
 from ..errors import StillwebError, require
 from ..words import clean_text
 from .kinds import as_text, start_of
-from .streams import MAX_RECORD_BYTES, TOO_LARGE, lines_of, numbered_lines, open_text
+from .streams import MAX_RECORD_BYTES, NOT_UTF8, TOO_LARGE, lines_of, numbered_lines, open_text
 
 Row = dict[str, Any]
 Placed = tuple[str, Row | StillwebError]
 """Where a row is in its file, and the row or what is wrong with it."""
 MAX_JSON_DEPTH = 10_000
 _HEADER_SEARCH = 20
-_NOT_UTF8 = "not UTF-8 text; save it as UTF-8"
 _WRAPPED_LIST = re.compile(
     r'"(?i:(data|documents|docs|rows|records|items|pages|corpus|results))"\s*:\s*\[\s*\{'
 )
@@ -45,7 +44,7 @@ def as_row(value: object) -> Written:
 def parse_row(line: str) -> Row:
     """One JSON object, with its field names in lower case."""
     if encodable(line) != line:
-        raise StillwebError(_NOT_UTF8)
+        raise StillwebError(NOT_UTF8)
     try:
         row = as_row(json.loads(line))
     except ValueError as error:
@@ -138,15 +137,10 @@ def json_rows(path: Path) -> Iterator[Placed]:
         return
     wrapped, keyed = _WRAPPED_LIST.search(start), bool(re.match(r'\{\s*"entities"\s*:\s*\{', start))
     is_wrapped = wrapped and start.count("{", 0, wrapped.start()) - start.count("}", 0, wrapped.start()) == 1
-    place = (
-        "entities"
-        if keyed
-        else "item"
-        if start.startswith("[")
-        else f"{wrapped[1]}.item"
-        if wrapped and is_wrapped
-        else ""
-    )
+    if keyed or start.startswith("["):
+        place = "entities" if keyed else "item"
+    else:
+        place = f"{wrapped[1]}.item" if wrapped and is_wrapped else ""
     values = (_small_array(path) if place == "item" else None) or json_values(path, place, keyed=keyed)
     for number, value in enumerate(values, 1):
         yield (
@@ -170,17 +164,13 @@ def parquet_rows(path: Path) -> Iterator[Placed]:
 
 def find_header(lines: list[str], key_columns: Collection[str]) -> tuple[int, str, list[str]] | None:
     """Its line, its delimiter and its names. A title above it may be one of the names by chance."""
+
+    def names(line: str, delimiter: str) -> list[str]:
+        cells = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
+        return list(map(column_name, cells))
+
     headers = [
-        (
-            number,
-            delimiter,
-            list(
-                map(
-                    column_name,
-                    next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), []),
-                )
-            ),
-        )
+        (number, delimiter, names(line, delimiter))
         for number, line in enumerate(lines[:_HEADER_SEARCH], 1)
         for delimiter in ",;\t|"
     ]
@@ -221,7 +211,7 @@ def table_rows(path: Path, key_columns: Collection[str]) -> Iterator[Placed]:
             cells = record[0].rstrip("\n").split("\t")
         place = f"line {start + reader.line_num}"
         if any(encodable(line) != line for line in record):
-            yield place, StillwebError(_NOT_UTF8)
+            yield place, StillwebError(NOT_UTF8)
         elif any(cell.strip() for cell in cells[len(names) :]):
             yield (
                 place,

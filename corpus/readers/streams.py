@@ -16,6 +16,7 @@ MAX_EXPANSION = 200
 """How many times its size a compressed file may unpack to, once it is past `FREE_EXPANSION_BYTES`."""
 FREE_EXPANSION_BYTES = 256 * 2**20
 TOO_LARGE = f"larger than {MAX_RECORD_BYTES // 2**20} MB"
+NOT_UTF8 = "not UTF-8 text; save it as UTF-8"
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 
 
@@ -120,7 +121,7 @@ def open_text(path: Path, errors: str = "strict") -> Iterator[IO[str]]:
             with io.TextIOWrapper(file, text_encoding(file.peek(4)), errors) as text:
                 yield text
         except UnicodeError as error:
-            raise StillwebError("not UTF-8 text; save it as UTF-8") from error
+            raise StillwebError(NOT_UTF8) from error
 
 
 def read_toml(path: Path, what: str) -> dict[str, Any]:

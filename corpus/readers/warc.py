@@ -10,7 +10,7 @@ from typing import Any
 from ..errors import StillwebError
 from ..records import Archived, Redirect, Resource, Revisit, Showing, Skipped
 from ..urls import normalise_url
-from ..words import one_line, shorten
+from ..words import cause_of, one_line
 from .dates import capture_time, parse_moment
 from .responses import decoded_body, is_surely_wanted, is_wanted
 from .rows import parse_row
@@ -60,7 +60,7 @@ def _next(records: Any, number: int) -> Any:
     except StillwebError:
         raise
     except Exception as error:  # warcio's parsers share no error type.
-        raise StillwebError(f"record {number} is damaged: {shorten(one_line(str(error)), 100)}") from error
+        raise StillwebError(f"record {number} is damaged: {cause_of(error, 100)}") from error
     if records.err_count or (
         record
         and record.format == "warc"

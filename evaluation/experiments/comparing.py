@@ -8,16 +8,13 @@ from typing import Any
 
 from ...corpus.errors import StillwebError, unknown
 from ..run_folder import scored_as
+from ..scoring import AGENT_NOTES
 from ..settings import PathLike
 from .arms import ABLATION, Arm, read_arms
 from .parting import Parting, first_parting
 from .statistics import Interval, holm, mean_interval, paired
 
 METRICS = ("accuracy", "iou")
-_LABELS = {
-    "oracle": "The oracle is given the gold evidence: its score is an upper bound.",
-    "rule-based": "The rule-based agent has no model.",
-}
 
 
 @dataclass(frozen=True)
@@ -98,7 +95,7 @@ def compare(*runs: PathLike, metric: str = "accuracy") -> Comparison:
         len(tasks),
         tuple(_result(arm, tasks, metric, each) for arm, each in zip(arms, versus, strict=True)),
         tuple(_warnings(arms, len(tasks))),
-        tuple(note for agent, note in _LABELS.items() if agent in agents),
+        tuple(note for agent, note in AGENT_NOTES.items() if agent in agents),
     )
 
 

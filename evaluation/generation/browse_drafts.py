@@ -7,7 +7,6 @@ from pathlib import Path
 from random import Random
 
 from ...corpus.files import write_atomically
-from ...corpus.hidden import question_pictures
 from ...corpus.pictures import decode, pixel_hash, to_png
 from ...corpus.words import folded_words
 from ...simulator.images.basic import CEILING
@@ -34,10 +33,10 @@ def _blurred(attribute: str, value: str, is_name: bool) -> str | None:
 
 
 class BrowseDrafter(Drafter):
-    def __init__(self, survey: Survey, chance: Random) -> None:
+    def __init__(self, survey: Survey, chance: Random, *, blurs: bool) -> None:
         super().__init__(survey, chance)
         self._question_picture = cache(self._picture_of)
-        self._blurs = False
+        self._blurs = blurs
 
     def browse(self) -> Draft | None:
         start = self._profile(self._chance.choice(self._survey.entities))
@@ -62,16 +61,13 @@ class BrowseDrafter(Drafter):
         question = f"{wording.directions([pictured, *stops], self._chance)} {opening} {last}?"
         return Draft(question, end.label, end.entity.aliases, (first, *hops), (), picture=picture)
 
-    def browse_hard(self) -> Draft | None:
-        self._blurs = True
-        return self.browse()
+    browse_hard = browse
 
     def _picture_of(self, entity: str, noun: str) -> bytes | None:
         """Not the web's own bytes. None if it could be taken for another entity's."""
         web, pictures = self._survey.web, self._profile(entity).pictures
-        has_hidden = len(pictures) == 1 and (web._snapshot.folder / "hidden").is_dir()
-        if unseen := question_pictures(web._snapshot.folder, entity) if has_hidden else []:
-            picture = decode(unseen[0])
+        if unseen := self._survey.unseen_picture(entity):
+            picture = decode(unseen)
         else:
             picture = web.image(pictures[noun])
             width, height = picture.size

@@ -12,9 +12,8 @@ from random import Random
 
 from ...agents import Model, Web
 from ...agents.episode import GROUND, SCENE_KINDS, SEGMENT
-from ...corpus.canonical import to_json
 from ...corpus.errors import StillwebError, check_count, unknown
-from ...corpus.files import write_atomically
+from ...corpus.files import write_rows
 from ...corpus.progress import progress
 from ..tasks import BROWSE_KINDS, Task, read_tasks
 from .assistance import label_picture, rephrased
@@ -71,7 +70,7 @@ def generate_tasks(
     filters = Filters(survey, kind, count, closed_book)
     rejected = Counter(dict.fromkeys(FILTERS, 0))
     draw = getattr(_drafter(survey, kind, seed, scenes), kind.replace("-", "_"))
-    rows: list[bytes] = []
+    rows: list[object] = []
     reworded = 0
     for draft in progress(islice(_passing(draw, filters, rejected), count), "Tasks", count):
         kept = draft
@@ -92,11 +91,11 @@ def generate_tasks(
             web.id,
             scene=scene,
         )
-        rows.append(to_json(task.row()) + b"\n")
+        rows.append(task.row())
     shortfall = None if len(rows) == count else _shortfall(kind, rejected)
     if not rows:
         raise StillwebError(f"This snapshot gave no {kind} task: {shortfall}")
-    write_atomically(Path(out), b"".join(rows))
+    write_rows(Path(out), rows)
     return TaskReport(kind, len(rows), dict(rejected), reworded, shortfall)
 
 
@@ -104,7 +103,7 @@ def _drafter(survey: Survey, kind: str, seed: int, coco: str | os.PathLike[str] 
     # As in WebEyes, grounding and segmentation ask the same questions.
     chance = Random(f"{GROUND if kind == SEGMENT else kind} {seed}")
     if kind in BROWSE_KINDS:
-        return BrowseDrafter(survey, chance)
+        return BrowseDrafter(survey, chance, blurs=kind == "browse-hard")
     if kind == DATED:
         return DatedDrafter(survey, chance)
     if kind not in SCENE_KINDS:

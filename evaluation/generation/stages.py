@@ -10,7 +10,6 @@ import numpy as np
 from PIL import Image
 
 from ...agents.masks import Mask, bounds
-from ...corpus.hidden import question_pictures
 from ...corpus.pictures import as_seen, pixel_hash, to_png
 from ...corpus.tables import Array
 from ...simulator.images.basic import colour_and_layout
@@ -82,9 +81,7 @@ class Collages:
 
     def _load(self, entity: str, noun: str) -> Image.Image:
         web, pictures = self._survey.web, self._survey.profile(entity).pictures
-        has_hidden = len(pictures) == 1 and (web._snapshot.folder / "hidden").is_dir()
-        unseen = question_pictures(web._snapshot.folder, entity) if has_hidden else []
-        picture = cut_out(unseen[0] if unseen else web._handles.original(pictures[noun]))
+        picture = cut_out(self._survey.unseen_picture(entity) or web._handles.original(pictures[noun]))
         picture.thumbnail((400, 400), Image.Resampling.BICUBIC, reducing_gap=None)
         return picture
 

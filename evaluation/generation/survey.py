@@ -10,7 +10,7 @@ from typing import NamedTuple
 from PIL import Image
 
 from ...corpus.colours import ZONES
-from ...corpus.hidden import visual_facts
+from ...corpus.hidden import question_pictures, visual_facts
 from ...corpus.urls import site_of
 from ...kg import Entity
 from ...simulator import Web
@@ -109,6 +109,12 @@ class Survey:
                 if kind == "literal" and DATE.fullmatch(value)
             },
         )
+
+    def unseen_picture(self, entity: str) -> bytes | None:
+        """One that the world keeps off its web, for questions. Only an entity with one picture has it."""
+        folder = self.web._snapshot.folder
+        is_hidden = len(self.profile(entity).pictures) == 1 and (folder / "hidden").is_dir()
+        return next(iter(question_pictures(folder, entity)), None) if is_hidden else None
 
     def _looks(self, image: str) -> Looks:
         return looks_of(self.web.image(image))

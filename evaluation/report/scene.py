@@ -1,14 +1,13 @@
 """What the report draws on a scene: the candidates, the chosen box, the mask and the truth."""
 
 import base64
-import io
 from pathlib import Path
 from typing import Any
 
 from PIL import Image
 
 from ...agents.masks import Mask, parse_mask, resized
-from ...corpus.pictures import to_png
+from ...corpus.pictures import saved, to_png
 from ..diagnosis import calls_of
 from ..episodes import Episode
 from ..scenes import Scene, whole_box
@@ -23,13 +22,11 @@ def scene_view(task: Task, scene: Scene, episode: Episode, run: Path) -> dict[st
     picture = scene_picture(task, run)
     size = picture.size
     picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
-    file = io.BytesIO()
-    picture.save(file, "JPEG", quality=80)
     last = {call["tool"]: call for call in calls_of(episode) or []}
     is_mask, truth = task.asked().wants == "mask", scene.true_mask()
     return {
         "size": size,
-        "picture": base64.b64encode(file.getvalue()).decode(),
+        "picture": base64.b64encode(saved(picture, "JPEG", quality=80)).decode(),
         "box": scene.box or episode.get("box"),
         "mask": _tinted(parse_mask(episode["mask"]), picture.size, _PREDICTED)
         if episode.get("mask")

@@ -31,8 +31,7 @@ class Rollout:
         """Only a last turn's first tagged answer counts, as in the agent."""
         last = self.replies[-1] if self.replies else {}
         found = re.search(r"(?is)<answer>(.*?)</answer>", _text(last).rpartition("</think>")[2])
-        accepted = (self.task.answer or "", *self.task.aliases)
-        return bool(found and not last.get("tool_calls") and matches(found[1], accepted))
+        return bool(found and not last.get("tool_calls") and matches(found[1], self.task.accepted))
 
     @property
     def is_well_formed(self) -> bool:

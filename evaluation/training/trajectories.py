@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from ...agents.models.base import Turn, as_messages
-from ...corpus.canonical import to_json
 from ...corpus.errors import StillwebError, check_count, require
-from ...corpus.files import claimed, write_atomically, write_json
+from ...corpus.files import claimed, write_json, write_rows
 from ...corpus.pictures import to_png
 from ...corpus.progress import progress
 from ..episodes import episodes_digest
+from ..loading import has_model
 from ..replaying import replayer
 from ..run_folder import RunFolder
 from ..running import run
@@ -50,7 +50,7 @@ def write_trajectories(
     check_count("The least number of calls", least_calls)
     if not 0 <= test_share < 1:
         raise StillwebError(f"The test share must be from 0 to below 1, not {test_share}.")
-    if settings.agent in ("oracle", "rule-based") or settings.model == "none":
+    if not has_model(settings):
         raise StillwebError(
             "Name the agent whose format to write. The oracle teaches it with --model oracle."
         )
@@ -87,8 +87,9 @@ def write_trajectories(
 def _write_tasks(folder: Path, played: RunFolder, sides: dict[str, str | None]) -> None:
     """Whatever the teacher made of them, so that a score on the test side is fair."""
     for side in SIDES:
-        rows = (to_json(task.row()) + b"\n" for task in played.tasks() if sides[task.id] == side)
-        write_atomically(folder / f"{side}.jsonl", b"".join(rows))
+        write_rows(
+            folder / f"{side}.jsonl", (task.row() for task in played.tasks() if sides[task.id] == side)
+        )
     if played.pictures.is_dir():
         shutil.copytree(played.pictures, folder / "pictures", dirs_exist_ok=True)
 

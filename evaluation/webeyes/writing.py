@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ...agents.episode import GROUND, SEGMENT, VQA
 from ...agents.masks import parse_mask
-from ...corpus.canonical import digest, to_json
+from ...corpus.canonical import digest
 from ...corpus.errors import StillwebError
-from ...corpus.files import write_atomically
+from ...corpus.files import write_atomically, write_rows
 from ...corpus.pictures import pixel_hash, to_png
 from ...corpus.progress import progress
 from ...corpus.readers.rows import Row
@@ -29,8 +29,9 @@ def export_webeyes(source: str | os.PathLike[str], out: str | os.PathLike[str]) 
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
         raise StillwebError(f"{root} exists and is not an empty folder. Choose another.")
     if path.is_dir():
-        RunFolder(path).header()
-        tasks, episodes, folder = RunFolder(path).tasks(), RunFolder(path).episodes(), path
+        run = RunFolder(path)
+        run.header()
+        tasks, episodes, folder = run.tasks(), run.episodes(), path
     else:
         tasks, episodes, folder = read_tasks(path), {}, path.parent
     with_scenes = [(task, task.scene) for task in tasks if task.scene]
@@ -54,7 +55,7 @@ def export_webeyes(source: str | os.PathLike[str], out: str | os.PathLike[str]) 
             prediction = key | _prediction_row(task, episodes[task.id])
             files[root / f"predictions/{_PREDICTION_FILES[task.kind]}.jsonl"].append(prediction)
     for file, rows in files.items():
-        write_atomically(file, b"".join(to_json(row) + b"\n" for row in rows))
+        write_rows(file, rows)
     return sorted(files)
 
 

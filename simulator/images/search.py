@@ -13,10 +13,10 @@ from ..hits import ImageHit
 from ..order import FUSION_OFFSET, FUSION_SCALE, best_first, page_of_results
 from ..snapshot import Snapshot
 from ..text.query import Query
-from .basic import CEILING, colour_and_layout
+from .basic import BASIC, CEILING, colour_and_layout
 from .centring import CentredVectors
 
-IMAGE_RANKERS = ("model", "basic")
+IMAGE_RANKERS = ("model", BASIC)
 _TITLE_LENGTH = 200
 
 

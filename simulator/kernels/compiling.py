@@ -61,7 +61,7 @@ def _fetch_line(context: Any, address: Any) -> Any:
     return numba.void(numba.uintp), emit
 
 
-fetch_line: Callable[[int], None] = numba.extending.intrinsic(_fetch_line)
+fetch_line: Callable[[Any], None] = numba.extending.intrinsic(_fetch_line)
 """A hint that the memory at this address will be read soon. No address can make it fail."""
 
 

@@ -33,7 +33,7 @@ def _study(setting: Setting) -> Part:
         rows = [
             {
                 "task": task.id,
-                "correct": matches(episode["answer"], (task.answer or "", *task.aliases)),
+                "correct": matches(episode["answer"], task.accepted),
                 "solvable": episode["solvable"],
             }
             for task, episode in zip(tasks, map(player.play, tasks), strict=True)
