@@ -17,6 +17,7 @@ from .terms import located_terms, plain_term
 
 Page = tuple[str, str]
 _MOST_CHUNKS = 1_000_000
+_CLOSING_MARKS = ".,;:!?)]"
 _local = threading.local()
 
 
@@ -44,7 +45,7 @@ class _Chunks(dict[str, int]):
         )
 
     def __missing__(self, chunk: str) -> int:
-        if term := plain_term.__wrapped__(chunk):
+        if term := plain_term.__wrapped__(chunk.rstrip(_CLOSING_MARKS)):
             self.terms.append(self.numbers[term])
             self.offsets.append(0)
         else:
