@@ -4,7 +4,7 @@ from ..simulator import Web
 from .episode import Agent, Answer, Question, Step, ToolCall
 from .masks import Mask
 from .model import Model
-from .models.profiles import open_model
+from .models.opening import open_model
 from .models.scripted import scripted_model
 
 __all__ = [

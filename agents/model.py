@@ -13,9 +13,15 @@ from ..simulator.images.boxes import Box, pixel_box
 from . import sandbox
 from .episode import Step
 from .masks import Mask, mask_row, parse_mask
-from .models.base import Backend, Request, Segmenter, Turn, checked, fitted
+from .models.base import Backend, Completion, Request, Segmenter, Turn, checked, fitted
 from .models.conventions import Frame
 from .tape import Tape
+
+_KEYED = ("prompt", "max_tokens", "pattern", "temperature", "seed")
+
+
+def _text(reply: Completion | str) -> str:
+    return reply if isinstance(reply, str) else reply.text
 
 
 class Model:
@@ -76,7 +82,7 @@ class Model:
         request = Request(
             last.text, last.images, max_tokens, pattern, self._temperature, seed, tuple(history)
         )
-        key = {name: value for name, value in vars(request).items() if name != "history"} | {
+        key = {name: vars(request)[name] for name in _KEYED} | {
             "kind": "model",
             "model": self._backend.identity,
             "images": [pixel_hash(image) for image in request.images],
@@ -86,7 +92,7 @@ class Model:
             key["history"] = digest(
                 [[each.role, each.text, *map(pixel_hash, each.images)] for each in history]
             )
-        reply = str(self._tape.call(key, lambda: self._backend.generate(request))).strip()
+        reply = str(self._tape.call(key, lambda: _text(self._backend.generate(request)))).strip()
         if self._exchanges is not None:
             self._exchanges.append((*request.turns(), Turn("assistant", reply)))
         return reply

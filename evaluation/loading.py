@@ -9,12 +9,13 @@ from typing import Any
 from ..agents import Web
 from ..agents.models.base import Backend, Request, Segmenter
 from ..agents.models.conventions import UNDECLARED, box_convention
-from ..agents.models.profiles import choose_profile, load_backend, load_segmenter
+from ..agents.models.opening import load_backend
+from ..agents.models.profiles import choose_profile, load_segmenter
 from ..agents.registry import SEARCHING_AGENTS, ChosenAgent
 from ..corpus.errors import StillwebError
 from ..simulator.assembly import installed_versions
 from ..simulator.probes import probe_picture
-from .matching import StrictJudge, has_judge
+from .judging import StrictJudge, has_judge
 from .playing import NoModel, agent_for
 from .settings import RunSettings
 from .tasks import Task

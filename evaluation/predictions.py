@@ -1,23 +1,18 @@
 """`score`: mark a file of predictions, or a stored run, against tasks."""
 
 import os
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ..agents.models.profiles import load_backend
+from ..agents.models.opening import load_backend
 from ..agents.tape import Tape
 from ..corpus.errors import StillwebError
-from ..corpus.readers.rows import Row, text_field
-from .episodes import Episode
-from .matching import StrictJudge, has_judge
-from .rows import read_rows
+from .judging import StrictJudge, has_judge
+from .prediction_files import read_predictions
 from .run_folder import RunFolder, scored_as
 from .scoring import Scores, score_episodes
-from .tasks import Task, read_tasks
+from .tasks import read_tasks
 from .webeyes import predictions as webeyes
-
-_PREDICTION_FIELDS = ("prediction", "final_answer", "answer")
 
 
 def score(
@@ -36,7 +31,7 @@ def score(
     elif path.is_dir():
         agent, episodes = scored_as(RunFolder(path).header()), RunFolder(path).episodes()
     else:
-        episodes = _read_predictions(path, by_id)
+        episodes = read_predictions(path, by_id)
     known = {task.id: task.question for task in listed}
     if changed := [
         name
@@ -64,33 +59,3 @@ def score(
         if strays
         else scores
     )
-
-
-def _read_predictions(path: Path, tasks: Mapping[str, Task]) -> dict[str, Episode]:
-    episodes: dict[str, Episode] = {}
-    has_scenes = any(task.scene for task in tasks.values())
-    try:
-        for place, row in read_rows(path, (*_PREDICTION_FIELDS, *webeyes.FIELDS)):
-            task = tasks.get(name := webeyes.task_id(row, tasks)) if has_scenes else None
-            if has_scenes and name and (task is None or task.scene):
-                # WebEyes' runners append to their files, so the last row of an id counts.
-                episodes[name] = _in_a_scene(place, row, task, path.parent)
-                continue
-            # A row may carry the gold answer too, so an empty prediction must not fall through to it.
-            field = next((name for name in _PREDICTION_FIELDS if name in row), None)
-            name = text_field(row, "id", "task")
-            if not name or (field is None and not row.get("error")):
-                raise StillwebError(f"{place} needs an 'id' and a 'prediction'")
-            if name in episodes:
-                raise StillwebError(f"{place} repeats the id {name!r}")
-            episodes[name] = {"answer": "" if field is None or row.get("error") else text_field(row, field)}
-    except StillwebError as error:
-        raise StillwebError(f"Cannot read the predictions in {path}: {error}") from error
-    return episodes
-
-
-def _in_a_scene(place: str, row: Row, task: Task | None, folder: Path) -> Episode:
-    try:
-        return webeyes.predicted(row, task.kind, folder) if task else {}
-    except StillwebError as error:
-        raise StillwebError(f"{place}: {error}") from error

@@ -11,7 +11,8 @@ from ..agents.tape import Tape
 from ..corpus.progress import progress
 from .diagnosis import CAUSES, IMPOSSIBLE, Diagnosis, calls_of, diagnose, in_top_five
 from .episodes import Episode
-from .matching import judged_right, judged_strictly, matches
+from .judging import judged_right, judged_strictly
+from .matching import matches
 from .overlap import ENOUGH_IOU, overlap, why_missed
 from .tasks import BROWSECOMP, Task
 

@@ -47,7 +47,7 @@ def test_the_agent_and_task_examples(atlas, tmp_path, monkeypatch):
 @pytest.mark.models
 def test_the_two_phases_example(atlas, monkeypatch):
     """With a scripted segmenter: the real one has tests of its own."""
-    monkeypatch.setattr("stillweb.agents.models.profiles.load_segmenter", lambda *choice: BoxSegmenter())
+    monkeypatch.setattr("stillweb.agents.models.opening.load_segmenter", lambda *choice: BoxSegmenter())
     names = {}
     exec(block("docs/pixel-searcher.md", "python"), names)
     assert names["hypothesis"].name == "Peru" and names["answer"].mask.size == (360, 260)

@@ -1,18 +1,40 @@
 """What every model back end takes and offers."""
 
+import threading
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from PIL import Image
 
-from ...corpus.errors import StillwebError
+from ...corpus.errors import StillwebError, Unavailable
 from ...corpus.pictures import as_seen, within_aspect_limit
 from ...simulator.images.boxes import Box
 from ..masks import Mask
+from .usage import UNMETERED, Usage
 
 _LONGEST_SIDE = 2048
+LIVE, BY_REPLAY = "live", "by replay only"
+"""How a model's replies can be had again: its `details["repeatable"]`."""
+Flaw = Literal["cut off", "refused", "empty"]
+
+
+class TooLong(Unavailable):
+    """The request does not fit the model's context. It is shortened and sent again."""
+
+
+class TooManyPictures(TooLong):
+    """The server takes fewer pictures in one request."""
+
+
+class NativeCall(NamedTuple):
+    """A call that the server gives apart from the reply's text."""
+
+    id: str
+    name: str
+    arguments: str
+    """As JSON, which a model may have written badly."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +42,10 @@ class Turn:
     role: Literal["system", "user", "assistant"]
     text: str
     images: tuple[Image.Image, ...] = ()
+    native: dict[str, Any] | None = None
+    """An assistant's turn with native calls, as its server wrote it. Servers want it back unchanged."""
+    answers: str | None = None
+    """The id of the native call whose result this user's turn is."""
 
 
 @dataclass(frozen=True)
@@ -32,9 +58,26 @@ class Request:
     seed: int
     history: tuple[Turn, ...] = ()
     """What came before the prompt, in a conversation."""
+    answers: str | None = None
+    tools: tuple[dict[str, Any], ...] = ()
+    """For native tool calling: each one's name, description and JSON Schema of `parameters`."""
+    whole: bool = False
+    """A part of the reply is of no use, so it may run past `max_tokens` in order to finish."""
+    stopped: threading.Event = field(default_factory=threading.Event, compare=False)
+    """Set when the run ends early. A back end that is waiting then gives up."""
 
     def turns(self) -> tuple[Turn, ...]:
-        return *self.history, Turn("user", self.prompt, self.images)
+        return *self.history, Turn("user", self.prompt, self.images, answers=self.answers)
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    """With its thoughts, where the model writes them into the text."""
+    usage: Usage = UNMETERED
+    flaw: Flaw | None = None
+    calls: tuple[NativeCall, ...] = ()
+    native: dict[str, Any] | None = None
 
 
 def as_messages(turns: Iterable[Turn]) -> list[dict[str, Any]]:
@@ -52,9 +95,11 @@ class Backend(Protocol):
     identity: dict[str, Any]
     """Which model this is. It keys the tape, so it holds no path, address or key."""
     details: dict[str, Any]
-    """How it was run, for the record."""
+    """How it was run, for the record. With "concurrent", calls may be made at once."""
 
-    def generate(self, request: Request) -> str: ...
+    def generate(self, request: Request) -> Completion | str:
+        """A stand-in for a model gives bare text, which is taken as it is."""
+        ...
 
 
 class Segmenter(Protocol):

@@ -1,16 +1,14 @@
-"""Choose a profile and load its model."""
+"""Choose a profile, and load its models into this process."""
 
 import os
 import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from ...corpus.errors import StillwebError, Unavailable, require, unknown
+from ...corpus.errors import Unavailable, require, unknown
 from ...simulator.hub import model_name
-from ..model import Model
-from ..tape import Tape
 from .base import Backend, Segmenter
-from .conventions import box_convention
+from .options import ModelOptions
 
 MODELS = {"laptop": "HuggingFaceTB/SmolVLM-256M-Instruct", "gpu": "Qwen/Qwen3-VL-8B-Instruct"}
 SEGMENTERS = {"laptop": "facebook/sam2.1-hiera-tiny", "gpu": "facebook/sam3"}
@@ -46,13 +44,7 @@ def choose_profile(profile: str | None, model: str | None) -> str:
     return "gpu" if is_large else "laptop"
 
 
-def load_backend(profile: str, model: str | None, endpoint: str | None, threads: int | None) -> Backend:
-    if endpoint is not None:
-        if model is None:
-            raise StillwebError("With an endpoint, also give the name by which the server knows the model.")
-        from .endpoint import EndpointBackend
-
-        return EndpointBackend(model, endpoint)
+def load_local(profile: str, model: str | None, threads: int | None, options: ModelOptions) -> Backend:
     name = model_name(model or MODELS[profile])
     modules = ("torch", "torchvision", "transformers", "llguidance")
     require("models", f"The model {name}", *modules, otherwise=", or name a server with --endpoint")
@@ -76,19 +68,3 @@ def load_segmenter(profile: str, segmenter: str | None, threads: int | None) -> 
 
 def thread_count(threads: int | None) -> int:
     return threads or min(os.cpu_count() or 1, _MOST_THREADS)
-
-
-def open_model(
-    *,
-    profile: str | None = None,
-    model: str | None = None,
-    endpoint: str | None = None,
-    seed: int = 0,
-    segmenter: str | None = None,
-    boxes: str | None = None,
-) -> Model:
-    """A `Model` for use outside a run. Its calls are not stored."""
-    profile = choose_profile(profile, model)
-    backend = load_backend(profile, model, endpoint, None)
-    sam = None if segmenter is None else load_segmenter(profile, segmenter, None)
-    return Model(backend, Tape(), seed, segmenter=sam, boxes=box_convention(backend, boxes))

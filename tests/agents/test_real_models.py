@@ -12,7 +12,8 @@ from PIL import Image
 from helpers import environment, pennant, quay, write_rows
 from stillweb.agents import Model, Question, open_model
 from stillweb.agents.interlv import InterLV, Settings
-from stillweb.agents.models.profiles import MODELS, SEGMENTERS, load_backend, load_segmenter
+from stillweb.agents.models.opening import load_backend
+from stillweb.agents.models.profiles import MODELS, SEGMENTERS, load_segmenter
 from stillweb.agents.pixel_searcher import Hypothesis, PixelSearcher, prompts
 from stillweb.agents.pixel_searcher import Settings as PixelSettings
 from stillweb.agents.pixel_searcher.inquiry import Inquiry
