@@ -1,23 +1,56 @@
 """Real architectures at tiny size, with seeded weights."""
 
+# Qwen3-VL's added tokens, in its order. The first kind is flagged as special, and the second is not.
+_CONTROLS = (
+    "endoftext im_start im_end object_ref_start object_ref_end box_start box_end quad_start quad_end "
+    "vision_start vision_end vision_pad image_pad video_pad"
+)
+_TAGS = (
+    "<tool_call> </tool_call> <|fim_prefix|> <|fim_middle|> <|fim_suffix|> <|fim_pad|> <|repo_name|> "
+    "<|file_sep|> <tool_response> </tool_response> <think> </think>"
+)
+# The thinking kind lays out each thought afresh, drops those before the last question, and opens the next.
+_TEMPLATE = """
+{%- macro body(turn) -%}
+  {%- for part in ([{"text": turn.content}] if turn.content is string else turn.content) -%}
+    {{- "<|vision_start|><|image_pad|><|vision_end|>" if part.type == "image" else part.text -}}
+  {%- endfor -%}
+{%- endmacro -%}
+{%- set question = namespace(at=0) -%}
+{%- for turn in messages -%}
+  {%- if turn.role == "user" and not body(turn).startswith("<tool_response>") -%}
+    {%- set question.at = loop.index -%}
+  {%- endif -%}
+{%- endfor -%}
+{%- for turn in messages -%}
+  {%- set text = body(turn) -%}
+  {%- if THINKS and turn.role == "assistant" -%}
+    {%- set thought, _, said = text.rpartition("</think>") -%}
+    {%- set thought = thought.split("<think>")[-1].strip() -%}
+    {%- set is_kept = loop.index > question.at and (thought or loop.last) -%}
+    {%- set text = ("<think>\\n" ~ thought ~ "\\n</think>\\n\\n" if is_kept else "") ~ said.lstrip() -%}
+  {%- endif -%}
+  {{- "<|im_start|>" ~ turn.role ~ "\\n" ~ text ~ "<|im_end|>\\n" -}}
+{%- endfor -%}
+{%- if add_generation_prompt -%}
+  {{- "<|im_start|>assistant\\n" ~ ("<think>\\n" if THINKS else "") -}}
+{%- endif -%}
+"""
 
-def save_tiny_qwen3_vl(folder, words=()):
-    """`words` each get a token of their own."""
+
+def save_tiny_qwen3_vl(folder, words=(), thinking=False):
+    """`words` each get a token of their own. With `thinking`, the template opens <think> in the prompt."""
     import torch
     import transformers
-    from tokenizers import pre_tokenizers
+    from tokenizers import AddedToken, pre_tokenizers
 
     vocabulary = {letter: number for number, letter in enumerate(sorted(pre_tokenizers.ByteLevel.alphabet()))}
     tokenizer = transformers.Qwen2Tokenizer(vocab=vocabulary, merges=[], eos_token="<|im_end|>")
     markers = {name: f"<|{name}|>" for name in ("image_pad", "video_pad", "vision_start", "vision_end")}
-    tokenizer.add_special_tokens({"additional_special_tokens": list(markers.values())})
-    tokenizer.add_special_tokens({"additional_special_tokens": ["<|im_start|>"]})
-    tokenizer.add_tokens(list(words))
-    template = (
-        "{% for message in messages %}<|im_start|>{{ message.role }}\n{% for part in message.content %}"
-        "{{ '<|vision_start|><|image_pad|><|vision_end|>' if part.type == 'image' else part.text }}"
-        "{% endfor %}<|im_end|>\n{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
-    )
+    tokenizer.add_special_tokens({"additional_special_tokens": [f"<|{each}|>" for each in _CONTROLS.split()]})
+    tokenizer.add_tokens([AddedToken(each, special=False, normalized=False) for each in _TAGS.split()])
+    tokenizer.add_tokens([AddedToken(each, special=False, normalized=False) for each in words])
+    template = _TEMPLATE.replace("THINKS", str(thinking))
     pictures = transformers.Qwen2VLImageProcessor(
         patch_size=16, size={"shortest_edge": 1024, "longest_edge": 4096}
     )
@@ -44,7 +77,9 @@ def save_tiny_qwen3_vl(folder, words=()):
     )
     torch.manual_seed(0)
     model = transformers.Qwen3VLForConditionalGeneration(config)
-    model.generation_config.eos_token_id = tokenizer.eos_token_id
+    ends = {"eos_token_id": [tokenizer.eos_token_id, tokenizer.pad_token_id]}
+    model.generation_config.update(**ends, pad_token_id=tokenizer.pad_token_id)
+    model.generation_config.update(do_sample=True, temperature=0.7, top_k=20, top_p=0.8)
     model.save_pretrained(folder)
     return tokenizer
 

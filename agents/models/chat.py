@@ -9,6 +9,16 @@ from .base import Turn, as_messages
 
 TILING_FAMILIES = ("idefics3", "smolvlm")
 _PROTOCOL_TAG = re.compile("</?(think|tool_call|tool_response)>")
+# Each closes with a / after its first character.
+THOUGHT_OPENING = re.compile(r"<(?:think|thinking|seed:think)>|\[THINK\]|◁think▷")
+_WRITTEN_TAG = re.compile(r"</?(think|thinking|seed:think|tool_call|answer)>|\[/?THINK\]|◁/?think▷")
+
+
+def written_tags(tokenizer: Any) -> dict[str, int]:
+    """The tags that a model writes in its replies, where its vocabulary has a token for each."""
+    return {
+        text: token for text, token in tokenizer.get_added_vocab().items() if _WRITTEN_TAG.fullmatch(text)
+    }
 
 
 class Chat:
@@ -22,6 +32,8 @@ class Chat:
         self._markers = re.compile(
             "|".join(re.escape(each) for each in sorted(markers) if each.startswith("<"))
         )
+        special = {token for token, added in tokenizer.added_tokens_decoder.items() if added.special}
+        self._unwritten = special - set(written_tags(tokenizer).values())
 
     def as_text(self, text: str, *, keep_protocol: bool) -> str:
         """A page that spells out <image> or the end of a turn must stay text."""
@@ -43,3 +55,13 @@ class Chat:
         )
         images = [image for turn in turns for image in turn.images]
         return self.processor(text=[text], images=[images] if images else None, return_tensors="pt")
+
+    def text(self, tokens: Sequence[int]) -> str:
+        """Without control tokens, but with the tags of thoughts and calls, however those are flagged."""
+        kept = [token for token in tokens if token not in self._unwritten]
+        return str(self.processor.tokenizer.decode(kept, clean_up_tokenization_spaces=False))
+
+    def opened_thought(self, prompt: Sequence[int]) -> str:
+        """The tag with which the template has begun the reply's thought, if it has."""
+        end = self.processor.tokenizer.decode(prompt[-16:]).rstrip()
+        return next((tag for tag in THOUGHT_OPENING.findall(end) if end.endswith(tag)), "")

@@ -4,19 +4,24 @@ import threading
 from typing import Any
 
 import torch
-from transformers import AutoModelForImageTextToText, AutoProcessor, LogitsProcessorList
+from transformers import AutoModelForImageTextToText, AutoProcessor, LogitsProcessorList, StoppingCriteriaList
 
-from ...corpus.errors import Unavailable
-from ...simulator.devices import repeatable_device
+from ...corpus.errors import StillwebError, Unavailable
+from ...simulator.devices import repeatable_device, seeded
 from ...simulator.hub import fetch, loading
-from .base import Request, public_name
+from .base import LIVE, Completion, Request, TooLong, public_name
 from .chat import TILING_FAMILIES, Chat
 from .constraint import Constraints
+from .options import ModelOptions
+from .reply import Reply
 from .vision_cache import remember_pictures
 
 
 class LocalBackend:
-    def __init__(self, name: str, revision: str | None, threads: int) -> None:
+    def __init__(
+        self, name: str, revision: str | None, threads: int, options: ModelOptions | None = None
+    ) -> None:
+        self._options = options or ModelOptions()
         device = repeatable_device()
         dtype = torch.bfloat16 if device == "cuda" and torch.cuda.is_bf16_supported() else torch.float32
         with loading(name):
@@ -27,36 +32,63 @@ class LocalBackend:
         self._chat = Chat(self._processor, model.config.model_type)
         if model.config.model_type in TILING_FAMILIES:
             remember_pictures(model.model.vision_model)
-        self._constraints = Constraints(self._processor.tokenizer, model.generation_config.eos_token_id)
+        ends = model.generation_config.eos_token_id
+        ends = self._processor.tokenizer.eos_token_id if ends is None else ends
+        self._end_tokens = [ends] if isinstance(ends, int) else list(ends or ())
+        self._constraints = Constraints(self._processor.tokenizer, self._end_tokens)
         self._threads = threads
         self._lock = threading.Lock()
-        self.identity = {"name": public_name(name), "revision": revision}
+        self.identity = {"name": public_name(name), "revision": revision} | self._options.identity()
         self.details = {
             "architecture": model.config.model_type,
             "runs": f"on {self._model.device.type} in {str(dtype).removeprefix('torch.')}",
             "threads": threads,
-            "repeatable": "live",
+            "repeatable": LIVE,
         }
 
-    def generate(self, request: Request) -> str:
-        with self._lock, torch.inference_mode(), torch.random.fork_rng():
+    def generate(self, request: Request) -> Completion:
+        if request.tools:
+            raise StillwebError("Native tool calling needs an endpoint. A model in this process writes tags.")
+        with self._lock, torch.inference_mode(), seeded(self._model.device, request.seed):
             torch.set_num_threads(self._threads)
-            torch.manual_seed(request.seed)
-            inputs = self._chat.inputs(request.turns()).to(self._model.device, self._model.dtype)
-            length = inputs["input_ids"].shape[1]
-            limit = self._model.config.get_text_config().max_position_embeddings
-            if length >= limit:
-                raise Unavailable(f"The prompt has {length:,} tokens, and the model reads at most {limit:,}.")
-            constraint = [self._constraints.processor(request.pattern)] if request.pattern else []
-            sampling = {"do_sample": True, "temperature": request.temperature} if request.temperature else {}
-            tokens = self._model.generate(
-                **inputs,
-                **({"do_sample": False} | sampling),
-                max_new_tokens=request.max_tokens,
-                logits_processor=LogitsProcessorList(constraint),
-            )
-            return str(
-                self._processor.tokenizer.decode(
-                    tokens[0, length:], skip_special_tokens=True, clean_up_tokenization_spaces=False
-                )
-            )
+            reply, arguments = self._prepare(request)
+
+            def is_over(tokens: Any, *_: Any, **__: Any) -> Any:
+                _check_wanted(request)
+                reply.take(int(tokens[0, -1]))
+                return torch.tensor([reply.is_over], device=tokens.device)
+
+            self._model.generate(**arguments, stopping_criteria=StoppingCriteriaList([is_over]))
+            return reply.completion()
+
+    def _prepare(self, request: Request) -> tuple[Reply, dict[str, Any]]:
+        """The empty reply, and the arguments of transformers' `generate` that fill it."""
+        _check_wanted(request)
+        inputs = self._chat.inputs(request.turns())
+        prompt = inputs["input_ids"][0].tolist()
+        context = self._model.config.get_text_config().max_position_embeddings
+        if len(prompt) >= context:
+            raise TooLong(f"The prompt has {len(prompt):,} tokens, and the model reads at most {context:,}.")
+        reply = Reply(
+            request,
+            prompt,
+            self._chat,
+            self._constraints,
+            self._end_tokens,
+            context,
+            self._options.max_reply_tokens,
+        )
+        sampling = {"temperature": request.temperature} if request.temperature else {}
+        return reply, {
+            **inputs.to(self._model.device, self._model.dtype),
+            **sampling,
+            "do_sample": bool(sampling),
+            "num_beams": 1,
+            "max_new_tokens": reply.most_tokens,
+            "logits_processor": LogitsProcessorList([lambda _, scores: reply.masked(scores)]),
+        }
+
+
+def _check_wanted(request: Request) -> None:
+    if request.stopped.is_set():
+        raise Unavailable("The run has stopped.")

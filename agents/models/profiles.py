@@ -45,12 +45,13 @@ def choose_profile(profile: str | None, model: str | None) -> str:
 
 
 def load_local(profile: str, model: str | None, threads: int | None, options: ModelOptions) -> Backend:
+    options.check_for("in this process")
     name = model_name(model or MODELS[profile])
     modules = ("torch", "torchvision", "transformers", "llguidance")
     require("models", f"The model {name}", *modules, otherwise=", or name a server with --endpoint")
     from .local import LocalBackend
 
-    return LocalBackend(name, PINNED_REVISIONS.get(name), thread_count(threads))
+    return LocalBackend(name, PINNED_REVISIONS.get(name), thread_count(threads), options)
 
 
 def load_segmenter(profile: str, segmenter: str | None, threads: int | None) -> Segmenter:
