@@ -10,7 +10,9 @@ from ...corpus.words import folded_words
 from ..evidence import Hop, mentions
 from ..matching import matches
 from ..oracle import TOP, Lost, Walk
+from .aliases import Aliases
 from .drafts import Draft
+from .rims import EDGES
 from .survey import Relation, Survey
 
 FILTERS = (
@@ -33,6 +35,7 @@ class Rejected(Exception):
 class Filters:
     def __init__(self, survey: Survey, kind: str, count: int, closed_book: Model | None) -> None:
         self._survey = survey
+        self._aliases = Aliases(survey)
         self._kind = kind
         self._closed_book = closed_book
         self._most_alike = -(-count // 4)
@@ -40,11 +43,12 @@ class Filters:
         self._seen: set[object] = set()
 
     def check(self, draft: Draft) -> Draft:
-        """The draft with the pages that the oracle found. Cheap checks come first."""
+        """The draft with its answer's other forms and the oracle's pages. Cheap checks come first."""
         _reject_if(draft.text in self._seen or _substance(draft) in self._seen, "duplicate")
         _reject_if(any(map(self._leaks, (draft, *draft.options))), "name leaks")
         _reject_if(any(map(self._is_ambiguous, (draft, *draft.options))), "not one answer")
         _reject_if(self._answers[draft.answer] >= self._most_alike, "answer dominates")
+        draft = replace(draft, aliases=self._aliases.of(draft))
         web, answers = self._survey.web, (draft.answer, *draft.aliases)
         # In a scene the answer is a region, which no snippet can hold.
         if draft.stage is None:
@@ -99,7 +103,18 @@ class Filters:
                 and values != ([each.entity for each in hop.candidates] or [hop.entity])
             ):
                 return True
-        return not all(map(self._survey.has_own_name, draft.anchors))
+        return any(map(self._has_doubtful_edge, draft.hops)) or not all(
+            map(self._survey.has_own_name, draft.anchors)
+        )
+
+    def _has_doubtful_edge(self, hop: Hop) -> bool:
+        """Does a thin border give the picture's edge another colour, or a rival's edge this one?"""
+        if hop.origin != "pixels" or hop.attribute not in EDGES:
+            return False
+        rivals = (each.image for each in hop.candidates if each.entity != hop.entity)
+        return self._survey.rim(hop.images[0], hop.attribute) != {hop.value} or any(
+            hop.value in self._survey.rim(image, hop.attribute) for image in rivals
+        )
 
 
 def _substance(draft: Draft) -> object:

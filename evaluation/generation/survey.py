@@ -17,6 +17,7 @@ from ...simulator import Web
 from ...simulator.text.terms import terms_of
 from ..evidence import DATE
 from ..visual import Looks, looks_of
+from .rims import rim_colours
 from .wording import in_words
 
 Labeller = Callable[[Image.Image], tuple[str, str] | None]
@@ -79,6 +80,7 @@ class Survey:
                     self._stored[fact.image].append((fact.attribute, fact.value, fact.origin))
         self.profile = cache(self._profile)
         self.looks = cache(self._looks)
+        self.rim = cache(self._rim)
         self.sights = cache(self._sights)
 
     def _profile(self, entity: str) -> Profile:
@@ -118,6 +120,9 @@ class Survey:
 
     def _looks(self, image: str) -> Looks:
         return looks_of(self.web.image(image))
+
+    def _rim(self, image: str, edge: str) -> frozenset[str]:
+        return rim_colours(self.web.image(image), edge)
 
     def _sights(self, entity: str) -> list[Sight]:
         sights = []
