@@ -13,7 +13,15 @@ def repeatable_device() -> str:
         return "cpu"
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     torch.use_deterministic_algorithms(True, warn_only=True)
+    # torch puts cuDNN's attention first on an H100, and with warn_only keeps it though it does not repeat.
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    torch.backends.cudnn.benchmark = False
     return "cuda"
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """torch has a type for it on a GPU, and only words on a CPU."""
+    return isinstance(error, torch.OutOfMemoryError | MemoryError) or "DefaultCPUAllocator" in str(error)
 
 
 @contextmanager

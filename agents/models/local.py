@@ -1,4 +1,4 @@
-"""A VLM in this process, through transformers: one sequence at a time, on a fixed number of threads."""
+"""A VLM in this process, through transformers: one sequence at a time, unless a batch is asked for."""
 
 import threading
 from typing import Any
@@ -7,11 +7,13 @@ import torch
 from transformers import AutoModelForImageTextToText, AutoProcessor, LogitsProcessorList, StoppingCriteriaList
 
 from ...corpus.errors import StillwebError, Unavailable
-from ...simulator.devices import repeatable_device, seeded
+from ...simulator.devices import is_out_of_memory, repeatable_device, seeded
 from ...simulator.hub import fetch, loading
-from .base import LIVE, Completion, Request, TooLong, public_name
+from .base import BY_REPLAY, LIVE, Completion, Request, TooLong, public_name
+from .batching import Batching
 from .chat import TILING_FAMILIES, Chat
 from .constraint import Constraints
+from .decoding import can_decode_together
 from .options import ModelOptions
 from .reply import Reply
 from .vision_cache import remember_pictures
@@ -45,16 +47,38 @@ class LocalBackend:
             "threads": threads,
             "repeatable": LIVE,
         }
+        self._batching: Batching | None = None
+        if (batch := self._options.batch) > 1:
+            if not can_decode_together(model):
+                raise StillwebError(
+                    f"The model {name} has layers that cannot be batched in this process. "
+                    "Leave out the option batch, or serve the model with vLLM or SGLang."
+                )
+            self._batching = Batching(model, batch, threads)
+            # Rounding depends on a batch's shape, and that on which calls happen to meet.
+            self.details |= {"repeatable": BY_REPLAY, "concurrent": True, "batch": batch}
 
     def generate(self, request: Request) -> Completion:
         if request.tools:
             raise StillwebError("Native tool calling needs an endpoint. A model in this process writes tags.")
+        try:
+            if self._batching is None:
+                return self._answer_alone(request)
+            return self._batching.generate(request, self._prepare)
+        except (RuntimeError, MemoryError) as error:
+            if not is_out_of_memory(error):
+                raise
+        # Raised out here, so that it keeps none of the failed call's tensors alive.
+        raise Unavailable(
+            f"The model ran out of memory on {self._model.device.type}. `stillweb doctor` says what it needs."
+        )
+
+    def _answer_alone(self, request: Request) -> Completion:
         with self._lock, torch.inference_mode(), seeded(self._model.device, request.seed):
             torch.set_num_threads(self._threads)
             reply, arguments = self._prepare(request)
 
             def is_over(tokens: Any, *_: Any, **__: Any) -> Any:
-                _check_wanted(request)
                 reply.take(int(tokens[0, -1]))
                 return torch.tensor([reply.is_over], device=tokens.device)
 
@@ -63,7 +87,6 @@ class LocalBackend:
 
     def _prepare(self, request: Request) -> tuple[Reply, dict[str, Any]]:
         """The empty reply, and the arguments of transformers' `generate` that fill it."""
-        _check_wanted(request)
         inputs = self._chat.inputs(request.turns())
         prompt = inputs["input_ids"][0].tolist()
         context = self._model.config.get_text_config().max_position_embeddings
@@ -84,11 +107,7 @@ class LocalBackend:
             **sampling,
             "do_sample": bool(sampling),
             "num_beams": 1,
+            "use_cache": True,
             "max_new_tokens": reply.most_tokens,
             "logits_processor": LogitsProcessorList([lambda _, scores: reply.masked(scores)]),
         }
-
-
-def _check_wanted(request: Request) -> None:
-    if request.stopped.is_set():
-        raise Unavailable("The run has stopped.")

@@ -2,6 +2,7 @@
 
 import torch
 
+from ...corpus.errors import Unavailable
 from .base import Completion, Request
 from .chat import THOUGHT_OPENING, Chat
 from .constraint import Constraint, Constraints
@@ -23,7 +24,8 @@ class Reply:
         context: int,
         exact_limit: int | None,
     ) -> None:
-        self._chat, self._end_tokens = chat, end_tokens
+        self._chat, self._end_tokens, self._stopped = chat, end_tokens, request.stopped
+        self._check_wanted()
         self._prompt_length = len(prompt)
         self._tokens: list[int] = []
         self._visible = request.max_tokens + TOKENS_TO_FINISH * request.whole
@@ -53,7 +55,7 @@ class Reply:
         return self._has_ended or len(self._tokens) >= min(self._room, self._exact_limit or own_limit)
 
     def masked(self, scores: torch.Tensor) -> torch.Tensor:
-        if self._constraint is None:
+        if self._constraint is None or self.is_over:
             return scores
         if self._awaited and self._thinks_freely:
             # The pattern is still to come, so the reply cannot end here.
@@ -62,6 +64,9 @@ class Reply:
         return self._constraint.masked(scores)
 
     def take(self, token: int) -> None:
+        self._check_wanted()
+        if self.is_over:
+            return  # On a GPU, transformers may learn of the end one step late.
         self._tokens.append(token)
         if token in self._end_tokens:
             self._has_ended = True
@@ -89,6 +94,10 @@ class Reply:
         return Completion(
             self._opening + self._chat.text(self._tokens), usage, "cut off" if cut_off else None
         )
+
+    def _check_wanted(self) -> None:
+        if self._stopped.is_set():
+            raise Unavailable("The run has stopped.")
 
 
 def _closing(opening: str) -> str:

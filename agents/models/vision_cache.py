@@ -12,9 +12,12 @@ _REMEMBERED = 32
 
 
 def remember_pictures(tower: Any) -> None:
+    """For a tower whose weights do not change: no gradient reaches it."""
     forward = tower.forward
     features: OrderedDict[str, torch.Tensor] = OrderedDict()
 
+    # A graph that was remembered with the features would be walked backwards twice.
+    @torch.no_grad()
     def one_picture(pixels: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         key = sha256(pixels.float().cpu().numpy().tobytes() + mask.cpu().numpy().tobytes())
         if key not in features:
