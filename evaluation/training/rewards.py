@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from ...agents import ToolCall
+from ...agents.thoughts import without_thoughts
 from ..diagnosis import reached
 from ..matching import matches
 from ..tasks import Task
@@ -13,6 +14,7 @@ from .environment import SearchEnvironment
 
 Message = dict[str, Any]
 _VISUAL_TOOLS = ("image_search", "reverse_image_search", "analyze_image")
+_OPENING, _CLOSING = re.compile("(?i)<answer>"), re.compile("(?i)</answer>")
 _THOUGHT = r"\s*<think>(?:(?!</think>).)*</think>\s*"
 _CALLING, _ANSWERING = (
     re.compile(_THOUGHT, re.DOTALL),
@@ -30,8 +32,9 @@ class Rollout:
     def is_correct(self) -> bool:
         """Only a last turn's first tagged answer counts, as in the agent."""
         last = self.replies[-1] if self.replies else {}
-        found = re.search(r"(?is)<answer>(.*?)</answer>", _text(last).rpartition("</think>")[2])
-        return bool(found and not last.get("tool_calls") and matches(found[1], self.task.accepted))
+        _, *opened = _OPENING.split(without_thoughts(_text(last)), maxsplit=1)
+        answer, *closed = _CLOSING.split("".join(opened), maxsplit=1)
+        return bool(closed and not last.get("tool_calls") and matches(answer, self.task.accepted))
 
     @property
     def is_well_formed(self) -> bool:

@@ -134,6 +134,9 @@ RIGHT = "<think>a</think>\n<answer>long anna</answer>"
         ([], "<answer>Long Anna</answer>", (0.8, 0.8, 0)),
         ([("reverse_image_search", {"images": ["nothing"]})], RIGHT, (0.8, 0.6 + 0.2 * 5 / 6, 0)),
         ([SEARCH], "<think><answer>Long Anna</answer></think>", (0, 0.2 * 5 / 6, 1 / 3)),
+        ([], "<think>Maybe <answer>Long Anna</answer> but I must check the", (0, 0.2, 0)),
+        ([], "<thinking><answer>Anna</answer></thinking><answer>Long Anna</answer>", (0.8, 0.8, 0)),
+        ([], "Is it <answer>Anna</answer>? No.</think><answer>Long Anna</answer>", (0.8, 0.8, 0)),
     ],
 )
 def test_rewards_equal_their_formulas(calls, last, expected, harbour, tmp_path):
