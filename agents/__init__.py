@@ -6,6 +6,7 @@ from .masks import Mask
 from .model import Model
 from .models.opening import open_model
 from .models.scripted import scripted_model
+from .thoughts import without_thoughts
 
 __all__ = [
     "Agent",
@@ -18,4 +19,5 @@ __all__ = [
     "Web",
     "open_model",
     "scripted_model",
+    "without_thoughts",
 ]

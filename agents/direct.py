@@ -8,7 +8,6 @@ from PIL import Image
 from ..simulator import Web
 from .brevity import brief_answer
 from .episode import Answer, Question, Step
-from .json_replies import without_reasoning
 from .model import Model
 
 PROMPT_VERSION = 1
@@ -27,9 +26,9 @@ def direct(question: Question, web: Web, model: Model) -> Answer:
 def _point(question: Question, scene: Image.Image, model: Model) -> Answer:
     frame = model._frame(scene)
     prompt = f"{question.text}\nReply with one tight box around exactly one object. {frame.wording}"
-    reply = model.ask(prompt, [frame.shown], max_tokens=1024, pattern=f" ?{frame.pattern}")
-    model.record(Step(reply))
-    numbers = _FOUR_NUMBERS.search(without_reasoning(reply))
+    reply = model._reply(prompt, [frame.shown], max_tokens=1024, pattern=f" ?{frame.pattern}")
+    model.record(Step(reply.text))
+    numbers = _FOUR_NUMBERS.search(reply.said)
     box = frame.read(list(numbers.groups())) if numbers else None
     mask = model.segment(scene, box) if box and question.wants == "mask" else None
     return Answer("", "answered" if box else "no box", box, mask)
@@ -45,7 +44,7 @@ def _choose(question: Question, scene: Image.Image, model: Model) -> Answer:
         f"{frame.wording} The box is {box}.\n"
         f"Question: {question.text}\nChoices:\n{listed}\nAnswer with the letter."
     )
-    reply = model.ask(prompt, [frame.shown], max_tokens=1024, pattern=f" ?(?:Answer: )?[{letters}]")
-    model.record(Step(reply))
-    named = re.search(rf"\b[{letters}]\b", without_reasoning(reply))
+    reply = model._reply(prompt, [frame.shown], max_tokens=1024, pattern=f" ?(?:Answer: )?[{letters}]")
+    model.record(Step(reply.text))
+    named = re.search(rf"\b[{letters}]\b", reply.said)
     return Answer("", choice=letters.index(named[0])) if named else Answer("", "no choice")

@@ -13,7 +13,6 @@ from ..corpus.words import one_line, shorten
 _LONGEST_TEXT = 500
 _MOST_OPENINGS = 200
 _MAX_JSON_NESTING = 20
-_REASONING = re.compile(r"<(think|thinking|reasoning)>.*?</\1>", re.IGNORECASE | re.DOTALL)
 
 
 class Slot(NamedTuple):
@@ -23,8 +22,8 @@ class Slot(NamedTuple):
     pattern: str
 
 
-def text(hint: str) -> Slot:
-    return Slot(f"<{hint}, as a string>", r'"[^"\\\x00-\x1f]{0,300}"')
+def text(hint: str, longest: int = 300) -> Slot:
+    return Slot(f"<{hint}, as a string>", rf'"[^"\\\x00-\x1f]{{0,{longest}}}"')
 
 
 def number(most: int) -> Slot:
@@ -44,10 +43,6 @@ def either(*slots: Slot) -> Slot:
     return Slot(
         " or ".join(each.example for each in slots), f"(?:{'|'.join(each.pattern for each in slots)})"
     )
-
-
-def without_reasoning(reply: str) -> str:
-    return _REASONING.sub("", reply).strip()
 
 
 def json_object(body: str) -> dict[str, Any] | None:
@@ -82,19 +77,19 @@ def _decoded(said: str) -> Any:
 
 
 class Reply:
-    """Fields that are missing or of the wrong type read as empty."""
+    """From a reply without its thoughts. Fields that are missing or of the wrong type read as empty."""
 
     def __init__(self, said: str, value: Any = None) -> None:
-        self.said = without_reasoning(said)
+        self.said = said
         self.value = _decoded(self.said) if value is None else value
         self.is_object = isinstance(self.value, dict)
 
     def get(self, key: str) -> Any:
         return self.value.get(key) if self.is_object else None
 
-    def text(self, key: str) -> str:
+    def text(self, key: str, longest: int = _LONGEST_TEXT) -> str:
         value = self.get(key)
-        return shorten(one_line(str(value)), _LONGEST_TEXT) if type(value) in (str, int) else ""
+        return shorten(one_line(str(value)), longest) if type(value) in (str, int) else ""
 
     def texts(self, key: str, most: int) -> tuple[str, ...]:
         values = self.get(key) if isinstance(self.get(key), list) else [self.get(key)]

@@ -1,7 +1,9 @@
 """`Model`: one episode's access to the VLM, the segmenter, the sandbox and the record of steps."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from PIL import Image
@@ -9,19 +11,32 @@ from PIL import Image
 from ..corpus.canonical import digest, encodable
 from ..corpus.errors import StillwebError, Unavailable
 from ..corpus.pictures import pixel_hash
+from ..corpus.workers import at_once
 from ..simulator.images.boxes import Box, pixel_box
 from . import sandbox
 from .episode import Step
 from .masks import Mask, mask_row, parse_mask
-from .models.base import Backend, Completion, Request, Segmenter, Turn, checked, fitted
+from .models.base import BY_REPLAY, Backend, Request, Segmenter, Turn, checked, fitted
 from .models.conventions import Frame
-from .tape import Tape
+from .models.usage import Usage
+from .responses import Response, asked
+from .reuse import Entry
+from .tape import TAPE_FORMAT, Tape
+from .versions import NEWEST, Versions
 
-_KEYED = ("prompt", "max_tokens", "pattern", "temperature", "seed")
+_MOST_AT_ONCE = 16
 
 
-def _text(reply: Completion | str) -> str:
-    return reply if isinstance(reply, str) else reply.text
+@dataclass(frozen=True)
+class Call:
+    turns: Sequence[Turn]
+    """A conversation that ends with a user's turn."""
+    max_tokens: int
+    pattern: str | None = None
+    whole: bool = True
+    """An answer or a decision, of which a part is no use. A note or a description may be cut short."""
+    tools: Sequence[dict[str, Any]] | None = None
+    """Those to offer for native calls. None if the reply must be words."""
 
 
 class Model:
@@ -38,7 +53,15 @@ class Model:
         segmenter: Segmenter | None = None,
         boxes: str | None = None,
         exchanges: list[tuple[Turn, ...]] | None = None,
+        sample: object = None,
+        versions: Versions = NEWEST,
     ) -> None:
+        """A model that does not repeat itself shares replies only within one `sample`."""
+        self._sample = sample
+        # The built-in agents ask for theirs here, so that they keep to it inside a user's agent too.
+        self._versions = versions
+        self._usage = Usage()
+        self._last: Response | None = None
         self._exchanges = exchanges
         self._segmenter = segmenter
         self._boxes = boxes
@@ -63,39 +86,80 @@ class Model:
 
         A model in this process is held to `pattern`, a regular expression; an endpoint is not.
         With `choices`, the reply is always one of them: for an endpoint, the nearest to what it said.
+        Otherwise it is as the model wrote it, with any thoughts, which `without_thoughts` takes out.
         """
         if choices is not None:
             if not choices or pattern:
                 raise StillwebError("Give at least one choice, and no pattern beside the choices.")
             pattern = f" ?{any_of(choices)}"
             max_tokens = max(len(choice.encode()) for choice in choices) + 2
-        reply = self._chat([Turn("user", prompt, tuple(images))], max_tokens, pattern)
-        return reply if choices is None else _nearest(reply, choices)
+        reply = self._reply(prompt, images, max_tokens=max_tokens, pattern=pattern, whole=choices is not None)
+        return reply.text if choices is None else _nearest(reply.prose, choices)
 
-    def _chat(self, turns: Sequence[Turn], max_tokens: int, pattern: str | None) -> str:
-        """The reply to a conversation that ends with a user's turn."""
-        self._calls += 1
-        seed = int(digest([self._seed, self._calls])[:7], 16)
+    def _reply(
+        self,
+        prompt: str,
+        images: Sequence[Image.Image] = (),
+        *,
+        max_tokens: int = 512,
+        pattern: str | None = None,
+        whole: bool = True,
+    ) -> Response:
+        return self._chat(Call([Turn("user", prompt, tuple(images))], max_tokens, pattern, whole))
+
+    def _chat(self, call: Call) -> Response:
+        return self._at_once([call])[0]
+
+    def _at_once(self, calls: Sequence[Call]) -> list[Response]:
+        """For independent calls. Seeds, results and failure are those of making them in turn."""
+        numbers = range(self._calls + 1, self._calls + 1 + len(calls))
+        self._calls += len(calls)
+        width = min(len(calls), _MOST_AT_ONCE) if self._backend.details.get("concurrent") else 1
+        made: Iterable[tuple[Request, Entry]] = map(self._taped, calls, numbers)
+        if width > 1:
+            pairs = zip(calls, numbers, strict=True)
+            made = list(at_once(lambda pair: self._taped(*pair), pairs, width, self._tape.budget.stopped))
+        return [self._read(call, *each) for call, each in zip(calls, made, strict=True)]
+
+    def _taped(self, call: Call, number: int) -> tuple[Request, Entry]:
         *history, last = (
-            Turn(each.role, encodable(each.text), tuple(map(fitted, each.images))) for each in turns
+            Turn(each.role, encodable(each.text), tuple(map(fitted, each.images)), each.native, each.answers)
+            for each in call.turns
         )
         request = Request(
-            last.text, last.images, max_tokens, pattern, self._temperature, seed, tuple(history)
+            *(last.text, last.images, call.max_tokens, call.pattern, self._temperature),
+            seed=int(digest([self._seed, number])[:7], 16),
+            history=tuple(history),
+            answers=last.answers,
+            tools=tuple(call.tools or ()),
+            whole=call.whole,
+            stopped=self._tape.budget.stopped,
         )
-        key = {name: vars(request)[name] for name in _KEYED} | {
-            "kind": "model",
-            "model": self._backend.identity,
-            "images": [pixel_hash(image) for image in request.images],
+        details = self._backend.details
+        origin = {
+            "at": details.get("address"),
+            "sample": self._sample if details.get("repeatable") == BY_REPLAY else None,
         }
-        if history:
-            # Its turns are on the tape already, as earlier prompts and replies.
-            key["history"] = digest(
-                [[each.role, each.text, *map(pixel_hash, each.images)] for each in history]
-            )
-        reply = str(self._tape.call(key, lambda: _text(self._backend.generate(request)))).strip()
+        wanted = {"format": TAPE_FORMAT, "request": _key(request, self._backend.identity)}
+        wanted |= {name: value for name, value in origin.items() if value is not None}
+        return request, self._tape.entry(wanted, partial(self._asked, request, call.tools is not None))
+
+    def _asked(self, request: Request, takes_calls: bool) -> Entry:
+        self._tape.budget.check()
+        return asked(self._backend, request, takes_calls=takes_calls)
+
+    def _read(self, call: Call, request: Request, entry: Entry) -> Response:
+        self._usage += Usage.of(entry.get("usage"))
+        self._last = Response.of(entry)
+        self._last.check(whole=call.whole)
         if self._exchanges is not None:
-            self._exchanges.append((*request.turns(), Turn("assistant", reply)))
-        return reply
+            self._exchanges.append((*request.turns(), Turn("assistant", self._last.text)))
+        return self._last
+
+    def _check_last_reply(self) -> None:
+        """A user's agent may do with the start of a reply on its way, but its answer may not rest on one."""
+        if self._last is not None:
+            self._last.check(whole=True)
 
     def segment(self, image: Image.Image, box: Sequence[float]) -> Mask:
         """The segmenter's best mask for a box, in pixels."""
@@ -131,6 +195,20 @@ class Model:
         self.steps.append(step)
         if self._on_step:
             self._on_step(step)
+
+
+def _key(request: Request, model: dict[str, Any]) -> dict[str, Any]:
+    key = {name: vars(request)[name] for name in ("prompt", "max_tokens", "pattern", "temperature", "seed")}
+    key |= {"kind": "model", "model": model, "images": [pixel_hash(image) for image in request.images]}
+    if request.history:
+        # Its turns are on the tape already, as earlier prompts and replies.
+        key["history"] = digest(
+            [[each.role, each.text, *map(pixel_hash, each.images)] for each in request.history]
+        )
+    if request.tools:
+        # The prompt version fixes their wording. Their schemas change with pydantic's releases.
+        key["tools"] = [each["name"] for each in request.tools]
+    return key
 
 
 def any_of(texts: Sequence[str]) -> str:

@@ -1,10 +1,7 @@
 """Agents by name."""
 
-import importlib
-import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..corpus.errors import StillwebError, unknown
@@ -12,7 +9,8 @@ from ..simulator import Web
 from . import direct, interlv, pixel_searcher, rule_based, webwatcher
 from .episode import Agent, Answer, Question, Wanted
 from .model import Model
-from .pixel_searcher.prompts import PROMPT_VERSION as PIXEL_SEARCHER_VERSION
+from .own_source import Source, import_agent
+from .versions import NEWEST, Versions
 
 SEARCHING_AGENTS = ("interlv", "pixel-searcher", "webwatcher", "auto", "rule-based")
 
@@ -21,14 +19,13 @@ class _Kind(NamedTuple):
     settings: Any
     """The class, with its `complete`."""
     make: Callable[[Any], Agent]
-    prompt_version: int
 
 
 _WITH_SETTINGS = {
-    "interlv": _Kind(interlv.Settings, interlv.InterLV, interlv.PROMPT_VERSION),
-    "pixel-searcher": _Kind(pixel_searcher.Settings, pixel_searcher.PixelSearcher, PIXEL_SEARCHER_VERSION),
-    "webwatcher": _Kind(webwatcher.Settings, webwatcher.WebWatcher, webwatcher.PROMPT_VERSION),
-    "rule-based": _Kind(rule_based.Settings, rule_based.RuleBased, rule_based.VERSION),
+    "interlv": _Kind(interlv.Settings, interlv.InterLV),
+    "pixel-searcher": _Kind(pixel_searcher.Settings, pixel_searcher.PixelSearcher),
+    "webwatcher": _Kind(webwatcher.Settings, webwatcher.WebWatcher),
+    "rule-based": _Kind(rule_based.Settings, rule_based.RuleBased),
 }
 
 
@@ -39,6 +36,8 @@ class ChosenAgent:
     settings: dict[str, Any]
     """Complete, so that a replay does not depend on a later release's defaults."""
     prompt_version: int | None
+    source: Source = field(default_factory=dict)
+    """Of a user's agent."""
 
     def needs_boxes(self, wanted: set[Wanted]) -> bool:
         """Must the VLM read or write boxes, for questions that want these things?"""
@@ -53,6 +52,9 @@ class ChosenAgent:
             return True
         return "mask" in wanted and (bool(settings) or self.name == "direct")
 
+    def calls_tools_natively(self) -> bool:
+        return bool(self.settings.get("native_tools") or self.settings.get("interlv", {}).get("native_tools"))
+
 
 def pixel_searcher_settings(agent: str, settings: dict[str, Any]) -> dict[str, Any]:
     """Empty if the agent does not use Pixel-Searcher."""
@@ -65,44 +67,40 @@ def setting_names(agent: str) -> set[str]:
     return {"withhold"} if agent == "oracle" else set()
 
 
-def choose_agent(name: str, settings: Mapping[str, object], profile: str) -> ChosenAgent:
+def choose_agent(
+    name: str, settings: Mapping[str, object], profile: str, versions: Versions = NEWEST
+) -> ChosenAgent:
     if kind := _WITH_SETTINGS.get(name):
         complete = kind.settings.complete(settings, profile)
-        return ChosenAgent(name, kind.make(complete), complete.model_dump(), kind.prompt_version)
+        version = rule_based.VERSION if name == "rule-based" else versions[name]
+        return ChosenAgent(name, kind.make(complete), complete.model_dump(), version)
     if name == "auto":
-        return _by_task(settings, profile)
+        return _by_task(settings, profile, versions)
     if name != "direct" and ":" not in name:
         raise unknown("agent", name, (*SEARCHING_AGENTS, "direct", "oracle", "module:object"))
     if settings:
         raise StillwebError(f"The agent {name} has no settings, but was given: {', '.join(settings)}.")
     if name == "direct":
         return ChosenAgent(name, direct.direct, {}, direct.PROMPT_VERSION)
-    return ChosenAgent(name, _import_agent(name), {}, None)
+    own, source = import_agent(name)
+
+    def agent(question: Question, web: Web, model: Model) -> Answer | str:
+        answer = own(question, web, model)
+        model._check_last_reply()
+        return answer
+
+    return ChosenAgent(name, agent, {}, None, source)
 
 
-def _by_task(settings: Mapping[str, Any], profile: str) -> ChosenAgent:
+def _by_task(settings: Mapping[str, Any], profile: str, versions: Versions) -> ChosenAgent:
     """A stored run has each agent's complete settings under its name."""
     names = ("interlv", "pixel-searcher")
     if not all(name in names and isinstance(each, Mapping) for name, each in settings.items()):
         raise StillwebError("The agent auto takes no --set. To change a setting, run that agent alone.")
-    for_words, for_scenes = parts = [choose_agent(name, settings.get(name, {}), profile) for name in names]
+    for_words, for_scenes = parts = [choose_agent(n, settings.get(n, {}), profile, versions) for n in names]
 
     def agent(question: Question, web: Web, model: Model) -> Answer | str:
         return (for_words if question.wants == "text" else for_scenes).agent(question, web, model)
 
     version = sum(part.prompt_version or 0 for part in parts)
     return ChosenAgent("auto", agent, {part.name: part.settings for part in parts}, version)
-
-
-def _import_agent(name: str) -> Agent:
-    module, _, attribute = name.partition(":")
-    # A console script, unlike `python`, does not look in the working directory.
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    try:
-        agent: Agent = getattr(importlib.import_module(module), attribute)
-    except Exception as error:  # The user's module can raise anything.
-        raise StillwebError(f"Cannot load the agent {name}: {type(error).__name__}: {error}") from error
-    if not callable(agent):
-        raise StillwebError(f"The agent {name} must be a callable that takes (question, web, model).")
-    return agent

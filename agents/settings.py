@@ -1,7 +1,7 @@
 """What the agents' settings share."""
 
 from collections.abc import Mapping
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -20,3 +20,13 @@ class AgentSettings(BaseModel):
             return cls.model_validate({**defaults, **given})
         except ValidationError as error:
             raise StillwebError(f"In the agent's settings: {describe_invalid(error)}.") from error
+
+
+class PaperSettings(AgentSettings):
+    """Of an agent that follows a paper. What goes beyond the paper is a setting of its own."""
+
+    protocol: Literal["stillweb", "paper"] = "stillweb"
+
+    def _rule_out_for_paper(self, *names: str) -> None:
+        if self.protocol == "paper" and (on := [name for name in names if getattr(self, name)]):
+            raise StillwebError(f"protocol=paper rules out {' and '.join(on)}.")

@@ -4,7 +4,9 @@ import base64
 import difflib
 import json
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +17,16 @@ from ..corpus.errors import StillwebError, Unavailable
 from ..corpus.files import check_format, write_rows
 from ..corpus.tables import Array
 from ..simulator.encoders.base import Encoder, Input, Role, content_hash
+from .budget import Budget
 from .journal import Journal
+from .models.usage import Usage, total
+from .reuse import Entry, Reusable, is_final
 from .scrubbing import describe_failure
 
-TAPE_FORMAT = 1
-Entry = dict[str, Any]
+TAPE_FORMAT = 2
+"""Format 2 adds a reply's usage, flaw and native calls. An entry is written in the lowest that holds it."""
+_REUSED = ("response", "usage", "calls", "native")
+_MOST_COMPARED = 20
 
 
 class TapeMiss(Unavailable):
@@ -36,14 +43,12 @@ def read_tape(path: Path) -> dict[str, Entry]:
     return entries
 
 
-def _reuse_key(request: dict[str, Any]) -> str:
-    """Greedy decoding makes no use of the seed."""
-    return digest(request | {"seed": 0} if request.get("temperature") == 0 else request)
-
-
-def reusable(entries: Mapping[str, Entry]) -> dict[str, Any]:
-    """The responses, keyed so that another run finds them."""
-    return {_reuse_key(each["request"]): each["response"] for each in entries.values() if "response" in each}
+def spent_on(entries: Iterable[Entry]) -> Usage:
+    """What was paid for: attempts that failed count, and replies from another run's tape do not."""
+    return total(
+        Usage.of(None if each.get("reused") else each.get("usage")) + Usage.of(each.get("wasted"))
+        for each in entries
+    )
 
 
 class Tape:
@@ -53,49 +58,67 @@ class Tape:
     """
 
     def __init__(
-        self, path: Path | None = None, *, replaying: bool = False, reuse: dict[str, Any] | None = None
+        self,
+        path: Path | None = None,
+        *,
+        replaying: bool = False,
+        reuse: Reusable | None = None,
+        budget: Budget | None = None,
     ) -> None:
         self._journal = Journal(path) if path else None
         self._entries = read_tape(path) if path else {}
         self._reusable = reuse
         self._replaying = replaying
+        self.budget = budget or Budget()
         self._lock = threading.Lock()
 
     def holds(self, request: dict[str, Any]) -> bool:
-        return "response" in self._entries.get(digest(request), {})
+        return is_final(self._entries.get(digest(request), {}))
 
     def call(self, request: dict[str, Any], compute: Callable[[], Any]) -> Any:
-        key = digest(request)
-        entry = self._entries.get(key, {})
-        if self._replaying and not entry:
-            raise TapeMiss(self._describe_miss(request))
-        # A failure is recorded so that it replays, but a live run tries again.
-        if not self._replaying and "response" not in entry:
-            entry = self._record(key, request, compute)
+        entry = self.entry({"format": 1, "request": request}, lambda: {"response": compute()})
         if "response" not in entry:
             raise Unavailable(entry["error"])
         return entry["response"]
 
-    def _record(self, key: str, request: dict[str, Any], compute: Callable[[], Any]) -> Entry:
-        entry: Entry = {"format": TAPE_FORMAT, "request": request}
-        try:
-            known, name = {} if self._reusable is None else self._reusable, _reuse_key(request)
-            entry["response"] = known[name] if name in known else known.setdefault(name, compute())
-        except Exception as error:
-            entry["error"] = describe_failure(error)
+    def entry(self, wanted: Entry, compute: Callable[[], Entry]) -> Entry:
+        """The entry for `wanted["request"]`. A new one is `wanted` with the fields that `compute` gives."""
+        key = digest(wanted["request"])
+        entry = self._entries.get(key, {})
+        if self._replaying and not entry:
+            raise TapeMiss(self._describe_miss(wanted["request"]))
+        if self._replaying or is_final(entry):
+            return entry
+        if known := self._reusable and self._reusable.find(wanted):
+            entry = wanted | {name: known[name] for name in _REUSED if name in known}
+            entry |= {"reused": True} if "usage" in entry else {}
+        else:
+            try:
+                entry = wanted | compute()
+            except Exception as error:
+                entry = wanted | {"error": describe_failure(error)}
         return self._keep(key, json.loads(to_json(entry)))  # Exactly what a replay will read.
 
     def _keep(self, key: str, entry: Entry) -> Entry:
         with self._lock:
-            if "response" not in self._entries.get(key, {}):
-                self._entries[key] = entry
-                if self._journal:
-                    self._journal.append(entry)
-            return self._entries[key]
+            earlier = self._entries.get(key, {})
+            self.budget.add(spent_on([entry]))
+            if is_final(earlier):
+                return earlier
+            if wasted := spent_on([earlier]).row():
+                entry = entry | {"wasted": wasted}
+            self._entries[key] = entry
+            if self._journal:
+                self._journal.append(entry)
+            if self._reusable is not None:
+                self._reusable.add([entry])
+            return entry
 
-    def known_responses(self) -> dict[str, Any]:
+    def known_responses(self) -> Reusable:
         """For a tape elsewhere to reuse."""
-        return (self._reusable or {}) | reusable(self._entries)
+        known = self._reusable.copy() if self._reusable else Reusable(from_any_address=True)
+        known.add(self._entries.values())
+        return known
 
     def entries(self) -> list[Entry]:
         return list(self._entries.values())
@@ -104,24 +127,31 @@ class Tape:
         """From a tape elsewhere."""
         for entry in entries:
             self._keep(digest(entry["request"]), entry)
-            if self._reusable is not None:
-                self._reusable |= reusable({"": entry})
 
     def tidy(self) -> None:
         """Rewrite the file in key order, so that it does not depend on which worker was first."""
         if self._journal:
             write_rows(self._journal.path, (self._entries[key] for key in sorted(self._entries)))
 
+    @cached_property
+    def _by_place(self) -> dict[tuple[str, int | None], list[dict[str, Any]]]:
+        """Requests by kind, and by kind and seed. A seed stands for a task and a call's place in it."""
+        places = defaultdict(list)
+        for request in (entry["request"] for entry in self._entries.values()):
+            for seed in {None, request.get("seed")}:
+                places[request.get("kind"), seed].append(request)
+        return dict(places)
+
     def _describe_miss(self, request: dict[str, Any]) -> str:
-        wanted = list(_lines(request))
-        requests = (entry["request"] for entry in self._entries.values())
-        same_kind = [list(_lines(each)) for each in requests if each.get("kind") == request["kind"]]
-        if not same_kind:
-            return f"The tape holds no {request['kind']} call."
-        nearest = min(same_kind, key=lambda lines: len(set(lines) ^ set(wanted)))
+        wanted, kind = list(_lines(request)), request["kind"]
+        near = self._by_place.get((kind, request.get("seed"))) or self._by_place.get((kind, None))
+        if not near:
+            return f"The tape holds no {kind} call."
+        compared = (list(_lines(each)) for each in near[:_MOST_COMPARED])
+        nearest = min(compared, key=lambda lines: len(set(lines) ^ set(wanted)))
         changes = list(difflib.unified_diff(nearest, wanted, "on the tape", "asked now", lineterm="", n=0))
         shown = "\n".join(line[:200] for line in changes[:20])
-        return f"The tape does not hold this {request['kind']} call. The nearest differs so:\n{shown}"
+        return f"The tape does not hold this {kind} call. The nearest differs so:\n{shown}"
 
 
 def _lines(request: dict[str, Any]) -> Iterator[str]:

@@ -15,9 +15,7 @@ def without_thoughts(reply: str) -> str:
     all before a lone closing tag is thought. A reply that is cut off never closes its thought, so all after
     a lone opening tag is thought too.
     """
-    tags = [
-        (tag, *(part.lower() for part in tag.groups() if part is not None)) for tag in _TAG.finditer(reply)
-    ]
+    tags = [(tag, *_parts(tag)) for tag in _TAG.finditer(reply)]
     last_closing = {name: tag.start() for tag, slash, name in tags if slash}
     said: list[str] = []
     start, inside, is_unfinished = 0, "", False
@@ -31,6 +29,11 @@ def without_thoughts(reply: str) -> str:
             inside = name if last_closing.get(name, -1) > tag.start() else ""
             is_unfinished = is_unfinished or not inside
     return "".join(said if is_unfinished else [*said, reply[start:]]).strip()
+
+
+def _parts(tag: re.Match[str]) -> tuple[str, str]:
+    slash, name = (part for part in tag.groups() if part is not None)
+    return slash, name.lower()
 
 
 def without_closed_thoughts(reply: str) -> str:

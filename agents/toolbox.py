@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, ClassVar
 
-from pydantic import ValidationError, validate_call
+from pydantic import TypeAdapter, ValidationError, validate_call
 
 from ..corpus.errors import StillwebError, Unavailable
 from ..simulator import Web
 from .episode import ToolCall
 from .gallery import Gallery, InvalidAction
+from .json_replies import json_object
 from .model import Model
+from .models.base import NativeCall
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,12 @@ class Action:
     arguments: dict[str, Any] = field(default_factory=dict)
     problem: str | None = None
     """Why the tag's body could not be read."""
+
+    @classmethod
+    def of(cls, call: NativeCall) -> "Action":
+        if (arguments := json_object(call.arguments)) is None:
+            return cls("tool_call", call.name, problem="A tool's arguments must be one valid JSON object.")
+        return cls("tool_call", call.name, arguments)
 
 
 @dataclass(frozen=True)
@@ -40,9 +48,12 @@ def _validated(method: Callable[..., Result]) -> Callable[..., Result]:
 class Toolbox:
     """A tool is a method; its signature and docstring are what the model reads."""
 
+    AGENT: ClassVar[str]
     NAMES: ClassVar[tuple[str, ...]]
 
     def __init__(self, web: Web, model: Model, gallery: Gallery) -> None:
+        self.version = model._versions[self.AGENT]
+        """The agent's prompt version, which fixes what the tools print."""
         self.web = web
         self.model = model
         self.gallery = gallery
@@ -57,6 +68,17 @@ class Toolbox:
             for each in self.parameters(name)
         )
         return f"{name}({', '.join(listed)}): {inspect.getdoc(getattr(self, name))}"
+
+    def schemas(self) -> list[dict[str, Any]]:
+        """For native tool calling."""
+        return [
+            {
+                "name": name,
+                "description": inspect.getdoc(getattr(self, name)),
+                "parameters": TypeAdapter(getattr(self, name)).json_schema(),
+            }
+            for name in self.names
+        ]
 
     def call(self, action: Action) -> ToolCall:
         """The model's mistakes go back to it. A missing model or index fails the episode instead."""

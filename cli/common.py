@@ -3,9 +3,11 @@
 import argparse
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any, TypeAlias
 
+from ..corpus.errors import StillwebError
 from ..corpus.words import clean_text
 
 FAILED_CHECK = 1
@@ -43,6 +45,38 @@ def add_conditions(parser: argparse.ArgumentParser) -> None:
 
 def add_ray(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--ray", metavar="ADDRESS", help="do the heavy work on this Ray cluster")
+
+
+def add_limits(parser: "argparse._ActionsContainer") -> None:
+    parser.add_argument("--max-cost", type=float, metavar="USD", help="stop at this cost; it can be resumed")
+    parser.add_argument("--max-tokens", type=int, metavar="N", help="stop at this many tokens in all")
+
+
+def add_options_of(role: str, parser: "argparse._ActionsContainer") -> None:
+    parser.add_argument(
+        f"--{role}-option",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help=f"of the {role}: reasoning_effort, max_reply_tokens, extra.FIELD, input_price, ...",
+    )
+
+
+def model_options(assignments: Sequence[str]) -> dict[str, Any]:
+    """A dotted key reaches into `extra`, whose values are JSON where they can be."""
+    options: dict[str, Any] = {}
+    for key, equals, value in (map(str.strip, each.partition("=")) for each in assignments):
+        if not equals:
+            raise StillwebError(f"A model's option is KEY=VALUE, not {key!r}.")
+        (*above, last), table, parsed = key.split("."), options, value
+        if key.partition(".")[0] == "extra":
+            with suppress(ValueError):
+                parsed = json.loads({"True": "true", "False": "false"}.get(value, value))
+        for name in above:
+            if not isinstance(table := table.setdefault(name, {}), dict):
+                raise StillwebError(f"The option {key} reaches into {name}, which has a value already.")
+        table[last] = parsed
+    return options
 
 
 def show(options: argparse.Namespace, value: Any, lines: Iterable[str]) -> int:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from ..corpus.files import write_atomically, write_rows
-from .common import FAILED_CHECK, Commands, add_command, show
+from .common import FAILED_CHECK, Commands, add_command, model_options, show
 from .runs import add_model_options, add_scene_options, summary
 from .steps import StepPrinter
 
@@ -89,6 +89,7 @@ def demo(options: argparse.Namespace) -> int:
         profile=options.profile,
         model=options.model,
         endpoint=options.endpoint,
+        model_options=model_options(options.model_option),
         segmenter=options.segmenter or SEGMENTERS["laptop"],
         boxes=options.boxes,
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ..corpus.words import one_line, shorten
-from .common import Commands, add_command, add_ray, aligned, show
+from .common import Commands, add_command, add_limits, add_ray, aligned, show
 
 if TYPE_CHECKING:
     from ..evaluation import Comparison
@@ -16,6 +16,7 @@ def add_commands(commands: Commands) -> None:
     ablating.add_argument("plan", metavar="PLAN.toml")
     ablating.add_argument("--out", required=True, metavar="DIR", help="an unfinished ablation is resumed")
     add_ray(ablating)
+    add_limits(ablating)
 
     comparing = add_command(commands, "compare", compare)
     comparing.add_argument(
@@ -59,7 +60,14 @@ def ablate(options: argparse.Namespace) -> int:
     """Run a grid of agents, settings, conditions and seeds from one plan, and compare the runs."""
     from .. import evaluation
 
-    comparison = evaluation.ablate(options.plan, options.out, metric=options.metric, ray=options.ray)
+    comparison = evaluation.ablate(
+        options.plan,
+        options.out,
+        metric=options.metric,
+        ray=options.ray,
+        max_cost=options.max_cost,
+        max_tokens=options.max_tokens,
+    )
     return show(options, comparison, [*_lines(comparison, 0), f"Tables and plots are in {options.out}"])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from .common import Commands, add_command, aligned, show
+from .common import FAILED_CHECK, Commands, add_command, add_options_of, aligned, model_options, show
 
 if TYPE_CHECKING:
     from ..evaluation import Scores
@@ -18,6 +18,7 @@ def add_commands(commands: Commands) -> None:
         "predictions", metavar="PREDICTIONS", help="a run, a file of predictions, or a folder of masks"
     )
     add_judge_options(parser)
+    parser.add_argument("--workers", type=int, default=1, metavar="N", help="verdicts at once")
 
     parser = add_command(commands, "report", report)
     parser.add_argument("run", metavar="RUN")
@@ -33,22 +34,29 @@ def add_judge_options(parser: "argparse._ActionsContainer") -> None:
         "--judge", metavar="M", help="a model that marks answers, in place of the normalised match"
     )
     parser.add_argument("--judge-endpoint", metavar="URL", help="the judge's OpenAI-compatible server")
+    add_options_of("judge", parser)
     parser.add_argument("--strict-judge", action="store_true", help="judge as BrowseComp-VL does")
 
 
 def score_table(scores: "Scores") -> Iterator[str]:
-    from ..evaluation.table import HEADINGS, scene_rows, score_rows
+    from ..evaluation.table import scene_rows, score_rows, usage_rows
 
     if scores.overall:
-        yield from aligned([HEADINGS, *score_rows(asdict(scores))])
-        if by_category := scene_rows(asdict(scores)):
-            yield from ("", *aligned(by_category))
+        stored = asdict(scores)
+        yield from aligned(score_rows(stored))
+        for rows in filter(None, (scene_rows(stored), usage_rows(stored))):
+            yield from ("", *aligned(rows))
         if scores.overall.failures:
             yield "Why wrong: " + "; ".join(
                 f"{cause} {count}" for cause, count in scores.overall.failures.items()
             )
         yield f"Scored by: {scores.method}"
     yield from scores.notes
+
+
+def is_unmarked(scores: "Scores") -> bool:
+    """The judge failed on every answer."""
+    return bool(scores.unmarked) and not scores.marks
 
 
 def score(options: argparse.Namespace) -> int:
@@ -61,8 +69,11 @@ def score(options: argparse.Namespace) -> int:
         judge=options.judge,
         judge_endpoint=options.judge_endpoint,
         strict_judge=options.strict_judge,
+        judge_options=model_options(options.judge_option),
+        workers=options.workers,
     )
-    return show(options, {"metrics": scores.fractions(), "scores": scores}, score_table(scores))
+    show(options, {"metrics": scores.fractions(), "scores": scores}, score_table(scores))
+    return FAILED_CHECK if is_unmarked(scores) else 0
 
 
 def report(options: argparse.Namespace) -> int:

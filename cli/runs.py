@@ -13,12 +13,15 @@ from .common import (
     add_command,
     add_conditions,
     add_image_ranker,
+    add_limits,
+    add_options_of,
     add_ranker,
     add_ray,
     counted,
+    model_options,
     show,
 )
-from .results import add_judge_options, score_table
+from .results import add_judge_options, is_unmarked, score_table
 from .steps import StepPrinter
 
 if TYPE_CHECKING:
@@ -36,6 +39,7 @@ def add_commands(commands: Commands) -> None:
     add_image_ranker(parser)
     add_conditions(parser)
     add_ray(parser)
+    parser.add_argument("--repeats", type=int, default=1, metavar="N", help="sample each task N times")
     parser.add_argument("--workers", type=int, default=1, metavar="N", help="episodes at once")
     parser.add_argument(
         "--threads", type=int, metavar="N", help="torch threads (default: the cores, up to 8)"
@@ -68,16 +72,23 @@ def add_agent_options(parser: "argparse._ActionsContainer", default: str = "inte
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--temperature", type=float, default=0.0)
     parser.add_argument("--limit", type=int, metavar="N", help="only the first N tasks")
+    add_limits(parser)
 
 
 def add_model_options(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument(
         "--profile", metavar="P", help="laptop or gpu (default: by the model, or the hardware)"
     )
-    parser.add_argument("--model", metavar="M", help="a VLM's name or folder, or none, or oracle")
+    parser.add_argument(
+        "--model",
+        metavar="M",
+        help="a VLM's name or folder; openai:, anthropic:, gemini:, azure: or openrouter:NAME; "
+        "relay:FOLDER; none; oracle",
+    )
     parser.add_argument(
         "--endpoint", metavar="URL", help="an OpenAI-compatible server; its key is OPENAI_API_KEY"
     )
+    add_options_of("model", parser)
 
 
 def add_scene_options(parser: "argparse._ActionsContainer") -> None:
@@ -103,14 +114,24 @@ def run_settings(options: argparse.Namespace) -> "RunSettings":
     from ..evaluation import RunSettings
 
     given = {each.name: getattr(options, each.name) for each in fields(RunSettings) if each.name in options}
-    return RunSettings(**given, agent_settings=agent_settings(options.set))
+    return RunSettings(
+        **given,
+        agent_settings=agent_settings(options.set),
+        model_options=model_options(options.model_option),
+        judge_options=model_options(options.judge_option),
+    )
 
 
 def summary(result: "RunResult") -> Iterator[str]:
+    from ..evaluation.remarks import spending
+
     yield from (
         f"Task {task} failed: {error}" for task, error in result.failed.items() if not result.differing
     )
     yield from score_table(result.scores)
+    yield from result.remarks
+    if result.spent.calls and result.spent.uncounted < result.spent.calls:
+        yield spending(result.spent)
     yield f"{counted(result.episodes, 'episode')}, {len(result.failed)} failed"
     yield f"digest {result.digest}"
 
@@ -124,7 +145,7 @@ def run(options: argparse.Namespace) -> int:
         options.snapshot, options.tasks, options.out, run_settings(options), on_step=printer
     )
     show(options, result, summary(result))
-    return FAILED_CHECK if len(result.failed) == result.episodes else 0
+    return FAILED_CHECK if len(result.failed) == result.episodes or is_unmarked(result.scores) else 0
 
 
 def replay(options: argparse.Namespace) -> int:

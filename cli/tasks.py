@@ -2,7 +2,7 @@
 
 import argparse
 
-from .common import FAILED_CHECK, Commands, add_command, counted, rejections, show
+from .common import FAILED_CHECK, Commands, add_command, counted, model_options, rejections, show
 from .runs import add_model_options
 
 
@@ -40,7 +40,11 @@ def tasks(options: argparse.Namespace) -> int:
     choice = {name: getattr(options, name) for name in ("profile", "model", "endpoint")}
     if any(choice.values()) and not any(uses.values()):
         raise StillwebError("Say what the model is for: --closed-book, --rephrase or --label.")
-    model = open_model(**choice, seed=options.seed) if any(uses.values()) else None
+    model = (
+        open_model(**choice, seed=options.seed, options=model_options(options.model_option))
+        if any(uses.values())
+        else None
+    )
     helpers = {name: model for name, wanted in uses.items() if wanted}
     made = generate_tasks(
         options.snapshot,

@@ -1,6 +1,7 @@
 """Spread work over threads, processes or a Ray cluster. Results always come in the order of the work."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -114,3 +115,18 @@ def connected(address: str | None) -> Iterator[None]:
         yield
     finally:
         ray.shutdown()
+
+
+def at_once(
+    work: Callable[[Item], Result], items: Iterable[Item], workers: int, stopped: threading.Event
+) -> Iterator[Result]:
+    """For work that mostly waits, so the cores do not count. On Ctrl-C, `stopped` tells it to give up."""
+    pool = ThreadPoolExecutor(workers)
+    try:
+        # One worker stays on this thread, where Ctrl-C reaches it.
+        yield from (pool.map if workers > 1 else map)(work, items)
+    except KeyboardInterrupt:
+        stopped.set()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)

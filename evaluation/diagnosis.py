@@ -10,9 +10,9 @@ from .tasks import Task
 
 NEVER_SEARCHED, NOT_RETRIEVED, NOT_USED = "never searched", "not retrieved", "retrieved but not used"
 WRONG_ANSWER, UNKNOWN = "wrong answer from the right evidence", "unknown"
-IMPOSSIBLE = "impossible"
+IMPOSSIBLE, FAILED = "impossible", "episode failed"
 SCENE_CAUSES = SEARCH_OR_ENTITY, REGION, BOX_TO_MASK = "search or entity", "region", "box-to-mask"
-CAUSES = (NEVER_SEARCHED, NOT_RETRIEVED, NOT_USED, WRONG_ANSWER, UNKNOWN, *SCENE_CAUSES, IMPOSSIBLE)
+CAUSES = (NEVER_SEARCHED, NOT_RETRIEVED, NOT_USED, WRONG_ANSWER, UNKNOWN, *SCENE_CAUSES, IMPOSSIBLE, FAILED)
 Call = dict[str, Any]
 
 

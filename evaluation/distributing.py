@@ -6,18 +6,23 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from ..agents import Web
+from ..agents.budget import Stopped
+from ..agents.models.opening import is_elsewhere
 from ..agents.models.profiles import thread_count
-from ..agents.tape import Entry, Tape
+from ..agents.models.relay import relay_folder
+from ..agents.reuse import Entry, Reusable
+from ..agents.tape import Tape
 from ..corpus.errors import StillwebError
 from ..corpus.files import write_atomically
 from ..corpus.workers import Cluster
 from ..simulator.hub import model_name
 from ..simulator.snapshot import is_built_in
-from .episodes import Episode
+from .episodes import Episode, Play
 from .loading import Cast, Shared, has_model, load_cast
 from .playing import Player
 from .settings import PathLike, RunSettings
@@ -36,7 +41,7 @@ class _Job:
     settings: RunSettings
     tasks: Sequence[Task]
     header: dict[str, Any]
-    responses: dict[str, Any]
+    responses: Reusable
 
 
 class _Worker:
@@ -53,7 +58,8 @@ class _Worker:
             job: _Job = pickle.loads(packed)
             options = {each: job.header[each] for each in ("ranker", "image_ranker", "conditions")}
             web = Web.open(job.snapshot, id=job.header["snapshot_id"], uploads=self.uploads, **options)
-            self._opened, self._name = (job, web, load_cast(job.settings, job.tasks, web, self._shared)), name
+            cast = load_cast(job.settings, job.tasks, web, self._shared, job.header["prompt_versions"])
+            self._opened, self._name = (job, web, cast), name
         return self._opened
 
 
@@ -64,10 +70,12 @@ def _described(name: str, packed: bytes, _: None) -> dict[str, Any]:
     return _worker().opened(name, packed)[2].described()
 
 
-def _played(name: str, packed: bytes, given: tuple[int, Pictures]) -> tuple[Episode, list[Entry], Pictures]:
-    (place, pictures), uploads = given, _worker().uploads
+def _played(
+    name: str, packed: bytes, given: tuple[int, int, Pictures]
+) -> tuple[Episode, list[Entry], Pictures]:
+    (place, repeat, pictures), uploads = given, _worker().uploads
     job, web, cast = _worker().opened(name, packed)
-    if cast.backend.identity != job.header["model"]:
+    if cast.backend.identity != job.header.get("full_model", job.header["model"]):
         raise StillwebError(f"A worker has another revision of the model {job.header['model']['name']}.")
     for each in uploads.iterdir():
         each.unlink()
@@ -75,7 +83,7 @@ def _played(name: str, packed: bytes, given: tuple[int, Pictures]) -> tuple[Epis
         (uploads / handle).write_bytes(original)
     tape = Tape(reuse=job.responses)
     player = Player(cast.agent.agent, web, cast.backend, tape, job.header, None, cast.segmenter)
-    episode = player.play(job.tasks[place])
+    episode = player.play(job.tasks[place], repeat=repeat)
     return (
         episode,
         tape.entries(),
@@ -89,7 +97,13 @@ class RemoteRun:
     ) -> None:
         if snapshot is None:
             raise StillwebError("A run on the live web cannot use a cluster.")
-        is_local = has_model(settings) and settings.endpoint is None and settings.model != ORACLE
+        if relay_folder(settings.model):
+            raise StillwebError("A run through a relay cannot use a cluster. Give --workers instead.")
+        is_local = (
+            has_model(settings)
+            and not is_elsewhere(settings.model, settings.endpoint)
+            and settings.model != ORACLE
+        )
         # Episodes repeat under the same number of threads, so every node takes this machine's.
         threads = thread_count(settings.threads)
         self._cluster = Cluster(threads if is_local else 1, uses_model=is_local)
@@ -101,7 +115,7 @@ class RemoteRun:
             ),
             tasks,
             header,
-            {},
+            Reusable(),
         )
 
     def _spread(self, work: Callable[..., Any], job: _Job, items: Iterable[Any]) -> Iterator[Any]:
@@ -111,18 +125,23 @@ class RemoteRun:
         (described,) = self._spread(_described, self._job, [None])
         return dict(described)
 
-    def play(self, tasks: Sequence[Task], store: Store, *, tape: Tape, pictures: Path) -> Iterator[None]:
+    def play(self, plays: Sequence[Play], store: Store, *, tape: Tape, pictures: Path) -> Iterator[None]:
         def carried(task: Task) -> Pictures:
             roots = (pictures / handle.partition("@")[0] for handle in task.images)
             return {each.name: each.read_bytes() for each in roots if each.is_file()}
 
         places = {task.id: place for place, task in enumerate(self._job.tasks)}
         job = replace(self._job, responses=tape.known_responses())
-        for episode, entries, uploads in self._spread(
-            _played, job, ((places[t.id], carried(t)) for t in tasks)
-        ):
+        # Workers do not know what the others spend, so a limit is kept between episodes.
+        allowed = takewhile(lambda _: not tape.budget.reached(), plays)
+        given = ((places[task.id], repeat, carried(task)) for task, repeat in allowed)
+        finished = 0
+        for episode, entries, uploads in self._spread(_played, job, given):
+            finished += 1
             tape.take(entries)
             for handle, original in uploads.items():
                 write_atomically(pictures / handle, original)
             store(episode)
             yield
+        if finished < len(plays):
+            raise Stopped

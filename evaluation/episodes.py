@@ -3,12 +3,13 @@
 import json
 import operator
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..agents import Agent, Answer, Model, Web
 from ..agents.masks import Mask, mask_row, parse_mask
+from ..agents.models.base import BadReply
 from ..agents.scrubbing import describe_failure
 from ..agents.tape import TapeMiss
 from ..corpus.canonical import digest, to_json
@@ -32,7 +33,8 @@ def play(task: Task, agent: Agent, web: Web, model: Model) -> Episode:
     except TapeMiss:
         raise
     except Exception as failure:  # One task's failure must not cost the others.
-        answer, pointed, error = Answer("", "error"), {}, describe_failure(failure)
+        answer, error = Answer("", "error"), describe_failure(failure)
+        pointed = {"flaw": failure.flaw} if isinstance(failure, BadReply) else {}
         steps = json.loads(json.dumps([asdict(step) for step in model.steps], default=_type_name))
     episode = {
         "task": task.id,
@@ -43,7 +45,8 @@ def play(task: Task, agent: Agent, web: Web, model: Model) -> Episode:
         "steps": steps,
         "seconds": round(time.monotonic() - started, 2),
     }
-    return dict(json.loads(to_json(episode | pointed)))
+    usage = {"usage": model._usage.row()} if model._usage.calls else {}
+    return dict(json.loads(to_json(episode | pointed | usage)))
 
 
 def _pointed_at(answer: Answer) -> dict[str, Any]:
@@ -67,4 +70,36 @@ def _type_name(value: object) -> str:
 
 
 def episodes_digest(episodes: Sequence[Episode]) -> str:
-    return digest([{name: value for name, value in each.items() if name != "seconds"} for each in episodes])
+    """Of what happened, and not of what it took."""
+    return digest([{name: each[name] for name in each.keys() - {"seconds", "usage"}} for each in episodes])
+
+
+class Play(NamedTuple):
+    task: Task
+    repeat: int = 1
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.task.id, self.repeat
+
+
+def plays_of(tasks: Sequence[Task], repeats: int) -> list[Play]:
+    """Every task once, and then again."""
+    return [Play(task, repeat) for repeat in range(1, repeats + 1) for task in tasks]
+
+
+def key_of(episode: Episode) -> tuple[str, int]:
+    return episode["task"], episode.get("repeat", 1)
+
+
+def play_name(task: str, repeat: int) -> str:
+    return task if repeat == 1 else f"{task} (repeat {repeat})"
+
+
+def by_repeat(episodes: Iterable[Episode], repeats: int) -> list[dict[str, Episode]]:
+    """Each by task id. A task that was tried again has its last episode."""
+    samples: list[dict[str, Episode]] = [{} for _ in range(repeats)]
+    for episode in episodes:
+        task, repeat = key_of(episode)
+        samples[repeat - 1][task] = episode
+    return samples

@@ -1,13 +1,20 @@
 """Is a prediction the answer, in a model's judgement?"""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from ..agents import Model
-from ..agents.json_replies import Reply, Slot, shape, text, without_reasoning
-from ..agents.models.base import Backend, Completion, Request
-from ..corpus.errors import StillwebError
+from ..agents.json_replies import Reply, Slot, shape, text
+from ..agents.models.base import Backend, KnownAs, Unreachable
+from ..agents.models.usage import Usage
+from ..agents.tape import Tape, TapeMiss
+from ..agents.thoughts import without_closed_thoughts, without_thoughts
+from ..corpus.errors import StillwebError, Unavailable
+from ..corpus.progress import progress
+from ..corpus.workers import at_once
 from .matching import bare_answer
+from .tasks import Task
 
 _VERDICT = shape(
     {
@@ -18,52 +25,105 @@ _VERDICT = shape(
 )
 
 
-def judged_right(judge: Model, question: str, accepted: Iterable[str], prediction: str) -> bool:
-    """As lenient as InterLV-Search's judge. The first YES or NO counts, and neither means no."""
-    answer = bare_answer(prediction)
+@dataclass(frozen=True)
+class Verdict:
+    is_right: bool = False
+    is_readable: bool = True
+    """A reply that says neither yes nor no counts as no, as in both benchmarks."""
+    failure: str | None = None
+    """Why there is no verdict. The task is then unmarked."""
+    usage: Usage = Usage()  # noqa: RUF009 - it is frozen
+
+
+@dataclass(frozen=True)
+class Judge:
+    backend: Backend
+    tape: Tape
+    workers: int = 1
+    was_tried: bool = True
+    """If not, a server that cannot be used is an error, and not one unmarked task after another."""
+    run_format: int | None = None
+    """Of the run that is replayed."""
+
+    @property
+    def is_strict(self) -> bool:
+        return bool(self.backend.identity.get("strict"))
+
+    def verdicts(self, cases: Sequence[tuple[Task, str]]) -> dict[tuple[str, str], Verdict]:
+        """By task id and prediction. Repeats that gave the same answer get one verdict."""
+        distinct = {(task.id, prediction): (task, prediction) for task, prediction in cases}
+        given = at_once(
+            lambda case: self._verdict(*case), distinct.values(), self.workers, self.tape.budget.stopped
+        )
+        return dict(zip(distinct, progress(given, "Judging", len(distinct)), strict=True))
+
+    def _verdict(self, task: Task, prediction: str) -> Verdict:
+        model = Model(self.backend, self.tape, ["judge", task.id])
+        try:
+            if self.is_strict:
+                shown = prediction if self.run_format == 1 else without_thoughts(prediction)
+                verdict = _strictly(model, task, shown)
+            else:
+                verdict = _leniently(
+                    model, task, (_first_bare_answer if self.run_format == 1 else bare_answer)(prediction)
+                )
+        except Unavailable as error:
+            if isinstance(error, TapeMiss) or (isinstance(error, Unreachable) and not self.was_tried):
+                raise
+            verdict = Verdict(failure=str(error))
+        return replace(verdict, usage=model._usage)
+
+
+def _leniently(judge: Model, task: Task, answer: str) -> Verdict:
+    """As InterLV-Search's judge. The first YES or NO counts."""
     if not answer:
-        return False
+        return Verdict()
     prompt = (
         "Decide whether a response gives the right answer. Use only what is written here. Other wordings, "
         "other names for the same thing, digits for words, a more exact answer and harmless extra text "
         "all count as right.\n\n"
-        f"Question: {question}\nRight answer: {' / '.join(accepted)}\nResponse: {answer}\n\n"
+        f"Question: {task.question}\nRight answer: {' / '.join(task.accepted)}\nResponse: {answer}\n\n"
         "Is the response right? Reply YES or NO."
     )
-    verdict = re.search(
-        r"(?i)\b(yes|no)\b", without_reasoning(judge.ask(prompt, max_tokens=16, pattern=" ?(YES|NO|Yes|No)"))
-    )
-    return verdict is not None and verdict[1].lower() == "yes"
+    said = judge._reply(prompt, max_tokens=16, pattern=" ?(YES|NO|Yes|No)").said
+    # In "There is no doubt: YES" the capitals are the verdict.
+    word = re.search(r"\b(YES|NO)\b", said) or re.search(r"(?i)\b(yes|no)\b", said)
+    return Verdict(word is not None and word[1].lower() == "yes", word is not None)
 
 
-def judged_strictly(judge: Model, question: str, answer: str, prediction: str) -> bool:
-    """As BrowseComp-VL's judge: one right answer, and no doubt. A verdict that cannot be read is a no."""
+def _strictly(judge: Model, task: Task, prediction: str) -> Verdict:
+    """As BrowseComp-VL's judge: one right answer, and no doubt."""
     if not prediction.strip():
-        return False
+        return Verdict()
     prompt = (
-        f"Question: {question}\nResponse: {prediction}\nRight answer: {answer}\n\n"
+        f"Question: {task.question}\nResponse: {prediction}\nRight answer: {task.accepted[0]}\n\n"
         "Copy out the response's final answer, or None if it has none. Then say whether it is the right "
         "answer, without solving the question yourself. A number may be off by a small margin. Whatever is "
         "ambiguous, inconsistent or not equivalent is wrong.\n\n"
         f"Reply with JSON alone: {_VERDICT.example}"
     )
-    verdict = Reply(judge.ask(prompt, max_tokens=1024, pattern=_VERDICT.pattern))
-    return verdict.text("correct").lower() == "yes" and verdict.text("extracted_final_answer") != "None"
+    reply = Reply(judge._reply(prompt, max_tokens=1024, pattern=_VERDICT.pattern).said)
+    word = {"true": "yes", "false": "no"}.get(given := str(reply.get("correct")).strip().lower(), given)
+    return Verdict(word == "yes" and reply.text("extracted_final_answer") != "None", word in ("yes", "no"))
 
 
-class StrictJudge:
-    """A judge whose identity says that it is asked strictly, so that a replay asks in the same way."""
-
-    def __init__(self, backend: Backend) -> None:
-        self.identity = backend.identity | {"strict": True}
-        self.details = backend.details
-        self._backend = backend
-
-    def generate(self, request: Request) -> Completion | str:
-        return self._backend.generate(request)
+def _first_bare_answer(prediction: str) -> str:
+    """What a run of format 1 showed its judge. Its tape holds the verdicts under those prompts."""
+    said = without_closed_thoughts(prediction)
+    tagged = re.findall(r"(?is)<(answer|final_answer|done)>(.*?)</\1>", said)
+    return str(
+        tagged[-1][1] if tagged else re.split(r"(?im)(?:final answer|^answer)\W{0,3}:", said)[-1]
+    ).strip()
 
 
-def has_judge(name: str | None, endpoint: str | None, is_strict: bool) -> bool:
+def strict(backend: Backend) -> Backend:
+    """Its identity says that it is asked strictly, so that a replay asks in the same way."""
+    return KnownAs(backend, backend.identity | {"strict": True})
+
+
+def has_judge(name: str | None, endpoint: str | None, is_strict: bool, has_options: bool = False) -> bool:
     if is_strict and name is None:
         raise StillwebError("The strict judge needs a model: name one with --judge.")
+    if has_options and name is None:
+        raise StillwebError("The judge's options need a model: name one with --judge.")
     return name is not None or endpoint is not None

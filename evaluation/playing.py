@@ -1,18 +1,21 @@
 """What a live run and a replay share."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NoReturn
 
 from ..agents import Agent, Model, Question, Step, Web
-from ..agents.models.base import Backend, Request, Segmenter, Turn
+from ..agents.models.base import Backend, KnownAs, Request, Segmenter, Turn
+from ..agents.models.usage import Usage
 from ..agents.registry import ChosenAgent, choose_agent
 from ..agents.tape import Tape, TapedEncoder, TapeMiss
+from ..agents.versions import FIRST, NEWEST, Versions
 from ..corpus.errors import StillwebError, Unavailable
 from ..simulator.conditions.web import ConditionedWeb
-from .episodes import Episode, episodes_digest, play
+from .episodes import Episode, episodes_digest, key_of, play, play_name
 from .oracle import Oracle, is_solvable
+from .remarks import remarks_on
 from .scoring import Scores
 from .tasks import Task
 from .training.teacher import OracleTeacher
@@ -31,18 +34,33 @@ class RunResult:
     scores: Scores
     differing: tuple[str, ...] = ()
     """After a replay: how it departs from the stored run. Empty if it does not."""
+    spent: Usage = field(default=Usage(), compare=False)
+    """What the run paid for, the judge and failed attempts included, and replies from other runs not."""
+    remarks: tuple[str, ...] = field(default=(), compare=False)
+    """On how the run was made."""
 
     @classmethod
-    def of(cls, episodes: Sequence[Episode], scores: Scores, differing: Sequence[str] = ()) -> "RunResult":
-        failed = {episode["task"]: episode["error"] for episode in episodes if episode["error"]}
-        return cls(
-            episodes_digest(episodes), scores.fractions(), len(episodes), failed, scores, tuple(differing)
-        )
+    def of(
+        cls,
+        episodes: Sequence[Episode],
+        scores: Scores,
+        header: Mapping[str, Any],
+        differing: Sequence[str] = (),
+    ) -> "RunResult":
+        failed = {play_name(*key_of(each)): each["error"] for each in episodes if each["error"]}
+        outcome = episodes_digest(episodes), scores.fractions(), len(episodes), failed, scores
+        return cls(*outcome, tuple(differing), Usage.of(header.get("spent")), tuple(remarks_on(header)))
 
 
-def agent_for(name: str, settings: Mapping[str, object], profile: str, tasks: Sequence[Task]) -> ChosenAgent:
+def agent_for(
+    name: str,
+    settings: Mapping[str, object],
+    profile: str,
+    tasks: Sequence[Task],
+    versions: Versions = NEWEST,
+) -> ChosenAgent:
     if name != "oracle":
-        return choose_agent(name, settings, profile)
+        return choose_agent(name, settings, profile, versions)
     withhold = str(settings.get("withhold", False)).lower()
     if settings.keys() - {"withhold"} or withhold not in ("true", "false"):
         raise StillwebError("The oracle has one setting: withhold=true or withhold=false.")
@@ -86,6 +104,8 @@ class Player:
         on_step: OnStep | None,
         segmenter: Segmenter | None,
     ) -> None:
+        if "full_model" in header:
+            backend = KnownAs(backend, header["model"])
         self._agent, self._backend, self.tape = agent, backend, tape
         self._web = web._with_encoders(partial(TapedEncoder, tape=tape))
         self._new_model = partial(
@@ -94,17 +114,27 @@ class Player:
             temperature=header["temperature"],
             segmenter=segmenter,
             boxes=header.get("boxes"),
+            versions=header.get("prompt_versions", FIRST),
         )
         self._seed = header["seed"]
         self.on_step = on_step
 
-    def play(self, task: Task, exchanges: list[tuple[Turn, ...]] | None = None) -> Episode:
+    def play(self, task: Task, exchanges: list[tuple[Turn, ...]] | None = None, repeat: int = 1) -> Episode:
         """`exchanges` gains each conversation that the model is asked to go on with, and its reply."""
         on_step = partial(self.on_step, task.asked()) if self.on_step else None
-        backend, web = self._backend, self._web
-        if isinstance(backend, OracleTeacher):
-            backend = backend.for_task(task)
-        model = self._new_model(backend, seed=[self._seed, task.id], on_step=on_step, exchanges=exchanges)
+        backend = self._backend.for_task(task) if isinstance(self._backend, OracleTeacher) else self._backend
+        later = {"repeat": repeat} if repeat > 1 else {}
+        model = self._new_model(
+            backend,
+            seed=[self._seed, task.id, *later.values()],
+            sample=[self._seed, repeat],
+            on_step=on_step,
+            exchanges=exchanges,
+        )
+        return self._under_conditions(task, model) | later
+
+    def _under_conditions(self, task: Task, model: Model) -> Episode:
+        web = self._web
         if not isinstance(web, ConditionedWeb):
             return play(task, self._agent, web, model)
         hop = web.conditions.hide.hop

@@ -1,13 +1,16 @@
 """`score`: mark a file of predictions, or a stored run, against tasks."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from ..agents.models.opening import load_backend
+from ..agents.models.options import ModelOptions
+from ..agents.models.vendors import find_server
 from ..agents.tape import Tape
-from ..corpus.errors import StillwebError
-from .judging import StrictJudge, has_judge
+from ..corpus.errors import StillwebError, check_count
+from .judging import Judge, has_judge, strict
 from .prediction_files import read_predictions
 from .run_folder import RunFolder, scored_as
 from .scoring import Scores, score_episodes
@@ -22,16 +25,19 @@ def score(
     judge: str | None = None,
     judge_endpoint: str | None = None,
     strict_judge: bool = False,
+    judge_options: Mapping[str, object] | None = None,
+    workers: int = 1,
 ) -> Scores:
     """`predictions` is a run, a file of rows, or a folder of masks. A judge's tape is stored beside them."""
     listed, path, agent = read_tasks(Path(tasks)), Path(predictions), ""
     by_id = {task.id: task for task in listed}
     if path.is_dir() and not (path / "run.json").exists() and any(path.glob("*.png")):
-        episodes = webeyes.from_mask_folder(path, by_id)
+        samples = [webeyes.from_mask_folder(path, by_id)]
     elif path.is_dir():
-        agent, episodes = scored_as(RunFolder(path).header()), RunFolder(path).episodes()
+        agent, samples = scored_as(RunFolder(path).header()), RunFolder(path).samples()
     else:
-        episodes = read_predictions(path, by_id)
+        samples = [read_predictions(path, by_id)]
+    episodes = {name: each for sample in samples for name, each in sample.items()}
     known = {task.id: task.question for task in listed}
     if changed := [
         name
@@ -45,14 +51,15 @@ def score(
         raise StillwebError(
             f"No id in {path} is a task's id: {next(iter(episodes))!r} is not like {listed[0].id!r}."
         )
-    if not has_judge(judge, judge_endpoint, strict_judge):
-        scores = score_episodes(listed, episodes, agent=agent)
-    else:
+    check_count("workers", workers, 1)
+    marker = None
+    if has_judge(judge, judge_endpoint, strict_judge, bool(judge_options)):
         tape = path / "judge.jsonl" if path.is_dir() else path.with_name(f"{path.name}.judge.jsonl")
-        backend = load_backend("gpu", judge, judge_endpoint, None)
-        scores = score_episodes(
-            listed, episodes, StrictJudge(backend) if strict_judge else backend, Tape(tape), agent
-        )
+        server = find_server(judge, judge_endpoint)
+        options = ModelOptions.parse(judge_options)
+        backend = load_backend("gpu", judge, server and server.as_judge_of(None), None, options)
+        marker = Judge(strict(backend) if strict_judge else backend, Tape(tape), workers, was_tried=False)
+    scores = score_episodes(listed, samples, marker, agent)
     strays = len(episodes.keys() - known.keys())
     return (
         replace(scores, notes=(*scores.notes, f"Predictions for no task, left out: {strays}."))

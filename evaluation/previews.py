@@ -1,6 +1,7 @@
 """Small copies of the pictures of a run, so that its report needs no snapshot."""
 
 from collections.abc import Iterator, Sequence
+from itertools import cycle
 from pathlib import Path
 
 from ..agents import Web
@@ -22,8 +23,10 @@ def preview_path(folder: Path, handle: str) -> Path:
 
 
 def pictures_shown(tasks: Sequence[Task], episodes: Sequence[Episode]) -> list[str]:
+    """The episodes are in task order, one repeat after another."""
+
     def handles() -> Iterator[str]:
-        for task, episode in zip(tasks, episodes, strict=True):
+        for task, episode in zip(cycle(tasks), episodes, strict=False):
             yield from task.images
             for hop in task.evidence:
                 yield from (

@@ -4,9 +4,10 @@ from pathlib import Path
 
 from ..agents import Web
 from ..agents.tape import Tape, TapeMiss
-from ..corpus.errors import StillwebError
+from ..agents.versions import check_version
 from ..corpus.progress import progress
-from .episodes import episodes_digest
+from .episodes import by_repeat, episodes_digest, play_name, plays_of
+from .judging import Judge
 from .playing import Absent, OnStep, Player, RunResult, agent_for
 from .run_folder import RunFolder, scored_as
 from .scoring import score_episodes
@@ -16,11 +17,10 @@ from .whereabouts import find_snapshot
 
 def replayer(folder: RunFolder, snapshot: PathLike | None, on_step: OnStep | None = None) -> Player:
     header = folder.finished_header()
-    chosen = agent_for(header["agent"], header["agent_settings"], "gpu", folder.tasks())
-    if chosen.prompt_version != header["prompt_version"]:
-        raise StillwebError(
-            f"The run has version {header['prompt_version']} of the prompts. Upgrade Stillweb."
-        )
+    chosen = agent_for(
+        header["agent"], header["agent_settings"], "gpu", folder.tasks(), folder.prompt_versions()
+    )
+    check_version(header["agent"], header["prompt_version"], chosen.prompt_version)
     web = Web.open(
         snapshot or find_snapshot(header["snapshot"], header["snapshot_id"], folder.path),
         id=header["snapshot_id"],
@@ -38,21 +38,19 @@ def replay(run: PathLike, snapshot: PathLike | None = None, *, on_step: OnStep |
     """Play a stored run again: real tools, with every call to a model of any kind from its tape."""
     folder = RunFolder(Path(run))
     header, player = folder.finished_header(), replayer(folder, snapshot, on_step)
-    tasks, stored, episodes, differing = folder.tasks(), folder.episodes(), [], []
-    for task in progress(tasks, "Replaying"):
+    tasks, stored, episodes, differing = folder.tasks(), folder.samples(), [], []
+    for task, repeat in progress(plays_of(tasks, len(stored)), "Replaying"):
         try:
-            episodes.append(player.play(task))
+            episodes.append(player.play(task, repeat=repeat))
         except TapeMiss as miss:
-            episodes.append({"task": task.id, "answer": "", "error": str(miss)})
-        if episodes_digest(episodes[-1:]) != episodes_digest([stored.get(task.id, {})]):
-            differing.append(
-                f"Task {task.id}: {episodes[-1]['error'] or 'its episode is not the stored one.'}"
-            )
+            episodes.append({"task": task.id, "repeat": repeat, "answer": "", "error": str(miss)})
+        if episodes_digest(episodes[-1:]) != episodes_digest([stored[repeat - 1].get(task.id, {})]):
+            cause = episodes[-1]["error"] or "its episode is not the stored one."
+            differing.append(f"Task {play_name(task.id, repeat)}: {cause}")
     if not differing and episodes_digest(episodes) != header["digest"]:
         differing.append(f"The run's stored digest is {header['digest']}.")
     # The tape has the judge's verdicts on the stored answers alone.
-    judge = Absent(header["judge"]) if header.get("judge") and not differing else None
-    scores = score_episodes(
-        tasks, {each["task"]: each for each in episodes}, judge, player.tape, scored_as(header)
-    )
-    return RunResult.of(episodes, scores, differing)
+    has_verdicts = header.get("judge") and not differing
+    judge = Judge(Absent(header["judge"]), player.tape, run_format=header["format"]) if has_verdicts else None
+    scores = score_episodes(tasks, by_repeat(episodes, len(stored)), judge, scored_as(header))
+    return RunResult.of(episodes, scores, header, differing)

@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from ..agents.journal import Journal
-from ..corpus.canonical import to_json
+from ..agents.versions import FIRST, NEWEST, Versions, check_version
 from ..corpus.errors import StillwebError
 from ..corpus.files import check_format, claimed, write_json, write_rows
-from .episodes import Episode
+from .episodes import Episode, by_repeat
 from .tasks import Task, read_tasks
 
-RUN_FORMAT = 1
-_PLAN = (
+RUN_FORMAT = 2
+"""Format 2 adds repeats, usage, every agent's prompt version, and the source of a user's agent."""
+PLAN = (
     "snapshot_id",
     "agent",
     "agent_settings",
@@ -25,7 +26,6 @@ _PLAN = (
     "ranker",
     "image_ranker",
 )
-_PLAN_FOR_SCENES = ("segmenter", "boxes")
 
 
 def scored_as(header: dict[str, Any]) -> str:
@@ -54,7 +54,7 @@ class RunFolder:
         except (ValueError, TypeError) as error:
             raise StillwebError(f"{self._header} is damaged: {error}") from error
         check_format(f"The run {self.path}", header.get("format"), RUN_FORMAT)
-        if missing := [name for name in (*_PLAN, "snapshot") if name not in header]:
+        if missing := [name for name in (*PLAN, "snapshot") if name not in header]:
             raise StillwebError(f"{self._header} is damaged: it lacks {', '.join(missing)}.")
         return header
 
@@ -67,35 +67,39 @@ class RunFolder:
     def tasks(self) -> list[Task]:
         return read_tasks(self._tasks)
 
-    def episodes(self) -> dict[str, Episode]:
-        """By task id. A task that was tried again has its last episode."""
+    def has_begun(self) -> bool:
+        return self._header.exists()
+
+    def has_tasks(self) -> bool:
+        return self._tasks.exists()
+
+    def prompt_versions(self) -> Versions:
+        """Those at which the run was begun, or the newest for a new one."""
+        versions = self.header().get("prompt_versions", FIRST) if self.has_begun() else NEWEST
+        for agent, version in versions.items():
+            check_version(agent, version, NEWEST.get(agent))
+        return {**FIRST, **versions}
+
+    def samples(self) -> list[dict[str, Episode]]:
+        """For each repeat, the episodes by task id."""
         try:
-            return {episode["task"]: episode for episode in self.journal.rows()}
-        except KeyError:
-            raise StillwebError(f"{self.journal.path} is damaged: an episode names no task.") from None
+            return by_repeat(self.journal.rows(), self.header().get("repeats", 1))
+        except (LookupError, TypeError):
+            raise StillwebError(
+                f"{self.journal.path} is damaged: an episode names no task of the run."
+            ) from None
+
+    def episodes(self) -> dict[str, Episode]:
+        """Of the first repeat, by task id."""
+        return self.samples()[0]
 
     def begin(self, header: dict[str, Any], tasks: Sequence[Task]) -> None:
-        """Start a run, or go on with the same one. It may gain tasks, but not lose or change any."""
-        if self._header.exists():
-            before = self.header()
-            changed = [
-                f"{name} was {before[name]}, not {header[name]}"
-                for name in (*_PLAN, *(name for name in _PLAN_FOR_SCENES if before.get(name)))
-                if before[name] != header[name]
-            ]
-            if before.get("conditions") != header["conditions"]:
-                changed.append(f"its conditions were {before.get('conditions')}")
-            if self._tasks.exists() and not {to_json(t.row()) for t in self.tasks()} <= {
-                to_json(t.row()) for t in tasks
-            }:
-                changed.append("it has tasks that this one lacks or changes")
-            if changed:
-                raise StillwebError(
-                    f"{self.path} holds another run: {'; '.join(changed)}. Choose another folder."
-                )
         write_json(self._header, header | {"format": RUN_FORMAT})
         write_rows(self._tasks, (task.row() for task in tasks))
 
+    def note(self, facts: dict[str, Any]) -> None:
+        write_json(self._header, self.header() | facts)
+
     def finish(self, episodes: Sequence[Episode], outcome: dict[str, Any]) -> None:
         write_rows(self.journal.path, episodes)
-        write_json(self._header, self.header() | outcome)
+        self.note(outcome)

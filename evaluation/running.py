@@ -4,25 +4,31 @@ import logging
 import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..agents import Web
-from ..agents.tape import Tape, read_tape, reusable
+from ..agents.budget import Budget, Stopped
+from ..agents.models.base import BY_REPLAY
+from ..agents.reuse import Reusable
+from ..agents.tape import Tape, read_tape, spent_on
+from ..agents.versions import NEWEST
 from ..corpus.errors import NotFound
 from ..corpus.progress import progress
-from ..corpus.workers import connected
+from ..corpus.workers import at_once, connected
 from ..kg.terms import WIKIDATA
 from ..simulator.conditions.settings import load_conditions
 from ..simulator.conditions.web import ConditionedWeb
 from .distributing import RemoteRun, Store
-from .episodes import Episode
+from .episodes import Episode, Play, by_repeat, key_of, plays_of
+from .judging import Judge
+from .limits import OverBudget, check_measurable
 from .loading import Shared, load_cast, load_judge
 from .playing import OnStep, Player, RunResult
 from .previews import store_previews, store_scenes
+from .resuming import continued, with_left_out
 from .run_folder import RunFolder, scored_as
 from .scoring import score_episodes
 from .settings import PathLike, RunSettings
@@ -69,11 +75,8 @@ def run_on(
     folder = RunFolder(out)
     conditions = None if settings.conditions is None else load_conditions(settings.conditions)
     listed = read_tasks(task_file)[: settings.limit]
-    reuse, shared = shared.calls if shared else None, shared or Shared()
-    if settings.reuse is not None:
-        earlier = RunFolder(Path(settings.reuse))
-        earlier.header()
-        reuse = reusable(read_tape(earlier.tape))
+    shared = shared or Shared()
+    reuse = shared.calls if settings.reuse is None else _lent_by(RunFolder(Path(settings.reuse)))
     with folder.claimed(), connected(settings.ray), tempfile.TemporaryDirectory() as incoming:
         # Nothing is written to the run's folder until everything that it needs has been tried.
         trial_web = open_web(Path(incoming))
@@ -90,25 +93,52 @@ def run_on(
             "ranker": settings.ranker,
             "image_ranker": settings.image_ranker,
             "conditions": None if conditions is None else conditions.stated(),
+            "repeats": settings.repeats,
+            "prompt_versions": folder.prompt_versions(),
         }
         remote = None if settings.ray is None else RemoteRun(snapshot, settings, listed, header)
-        cast = remote or load_cast(settings, listed, web, shared)
+        cast = remote or load_cast(settings, listed, web, shared, header["prompt_versions"])
         judge = load_judge(settings, shared)
-        header |= cast.described() | {"judge": judge.identity if judge else None}
+        header |= cast.described()
+        header |= {"judge": judge and judge.identity, "judge_details": judge and judge.details}
+        header |= continued(folder, header, listed)
+        budget = shared.budget or Budget(settings.max_cost, settings.max_tokens)
+        check_measurable(budget, header)
+        _warn_of_origins(settings, header)
         folder.begin(header, listed)
         for picture in Path(incoming).iterdir():
             plain.upload(picture)
-        tape = Tape(folder.tape, reuse=reuse)
+        tape = Tape(folder.tape, reuse=None if "full_model" in header else reuse, budget=budget)
+        if shared.budget is None:
+            budget.add(spent_on(tape.entries()))
         if isinstance(cast, RemoteRun):
             played = partial(cast.play, tape=tape, pictures=folder.pictures)
         else:
             player = Player(cast.agent.agent, web, cast.backend, tape, header, on_step, cast.segmenter)
             played = partial(_play_here, player, settings.workers)
-        episodes = _play_the_rest(played, listed, folder, is_quiet=on_step is not None)
-        scores = score_episodes(
-            listed, {each["task"]: each for each in episodes}, judge, tape, scored_as(header)
-        )
-        result = RunResult.of(episodes, scores)
+        marker = Judge(judge, tape, settings.workers) if judge else None
+        plays = plays_of(listed, settings.repeats)
+        try:
+            episodes = _play_the_rest(played, plays, folder, is_quiet=on_step is not None)
+            samples = by_repeat(episodes, settings.repeats)
+            scores = score_episodes(listed, samples, marker, scored_as(header))
+        except Stopped:
+            done = sum(not each["error"] for sample in folder.samples() for each in sample.values())
+            raise OverBudget(
+                f"The run has stopped: {budget.reached()}. {done:,} of {len(plays):,} episodes are done, and "
+                "every reply is kept. Repeat the command with a higher limit, or none, to go on."
+            ) from None
+        finally:
+            # A server may refuse a field only late in a run.
+            for role, backend in (
+                ("model", None if isinstance(cast, RemoteRun) else cast.backend),
+                ("judge", judge),
+            ):
+                if backend:
+                    header[f"{role}_details"] = with_left_out(header[f"{role}_details"], backend.details)
+            header["spent"] = spent_on(tape.entries()).row()
+            folder.note(header)
+        result = RunResult.of(episodes, scores, header)
         store_scenes(plain, listed, folder.pictures)
         store_previews(plain, listed, episodes, folder.previews)
         tape.tidy()
@@ -116,6 +146,34 @@ def run_on(
             episodes, {"digest": result.digest, "metrics": result.metrics, "scores": asdict(scores)}
         )
     return result
+
+
+def _lent_by(earlier: RunFolder) -> Reusable:
+    """A tape of format 1 does not say which sample a served model's replies are of, but its run does."""
+    header, lent = earlier.header(), Reusable(from_any_address=True)
+    is_sampled = header.get("model_details", {}).get("repeatable") == BY_REPLAY
+    lent.add(
+        {"sample": [header["seed"], 1]} | each
+        if is_sampled and each["format"] == 1 and each["request"].get("model") == header["model"]
+        else each
+        for each in read_tape(earlier.tape).values()
+    )
+    return lent
+
+
+def _warn_of_origins(settings: RunSettings, header: dict[str, Any]) -> None:
+    if header["prompt_versions"] != NEWEST:
+        _log.warning(
+            "The run goes on with the earlier prompts that it began with. A new folder gets today's."
+        )
+    if settings.reuse is not None:
+        lender = RunFolder(Path(settings.reuse)).header()
+        address = lender.get("model_details", {}).get("address")
+        if lender["model"] == header["model"] and address not in (
+            None,
+            header["model_details"].get("address"),
+        ):
+            _log.warning("Replies are reused from a model of the same name at another address.")
 
 
 def _warn_of_gaps(tasks: Sequence[Task], web: Web) -> None:
@@ -133,28 +191,29 @@ def _warn_of_gaps(tasks: Sequence[Task], web: Web) -> None:
         _log.warning("The entities of %d of %d tasks have no picture in this snapshot.", lacking, len(tasks))
 
 
-def _play_here(player: Player, workers: int, tasks: Sequence[Task], store: Store) -> Iterator[None]:
-    pool = ThreadPoolExecutor(workers)
-    try:
-        # One worker stays on this thread, where Ctrl-C reaches it.
-        yield from (pool.map if workers > 1 else map)(lambda task: store(player.play(task)), tasks)
-    finally:
-        pool.shutdown(cancel_futures=True)
+def _play_here(player: Player, workers: int, plays: Sequence[Play], store: Store) -> Iterator[None]:
+    def play(each: Play) -> None:
+        store(player.play(each.task, repeat=each.repeat))
+
+    return at_once(play, plays, workers, player.tape.budget.stopped)
 
 
 def _play_the_rest(
-    play: Callable[[Sequence[Task], Store], Iterator[None]],
-    tasks: Sequence[Task],
+    play: Callable[[Sequence[Play], Store], Iterator[None]],
+    plays: Sequence[Play],
     folder: RunFolder,
     is_quiet: bool,
 ) -> list[Episode]:
-    done = {name: episode for name, episode in folder.episodes().items() if episode.get("error") is None}
-    missing = [task for task in tasks if task.id not in done]
+    stored = (episode for sample in folder.samples() for episode in sample.values())
+    done = {key_of(episode): episode for episode in stored if episode.get("error") is None}
+    missing = [each for each in plays if each.key not in done]
+    if done:
+        _log.info("%d of %d episodes are done already, and are not played again.", len(done), len(plays))
 
     def store(episode: Episode) -> None:
-        done[episode["task"]] = episode
+        done[key_of(episode)] = episode
         folder.journal.append(episode)
 
     played = play(missing, store)
     list(played if is_quiet else progress(played, "Episodes", len(missing)))
-    return [done[task.id] for task in tasks]
+    return [done[each.key] for each in plays]

@@ -1,22 +1,20 @@
 """Scores for a set of episodes. What is not known is None, never zero."""
 
-import math
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 
-from ..agents import Model
-from ..agents.models.base import Backend
-from ..agents.tape import Tape
+from ..agents.models.usage import Usage, total
 from ..corpus.progress import progress
-from .diagnosis import CAUSES, IMPOSSIBLE, Diagnosis, calls_of, diagnose, in_top_five
-from .episodes import Episode
-from .judging import judged_right, judged_strictly
+from .diagnosis import CAUSES, FAILED, IMPOSSIBLE, Diagnosis, calls_of, diagnose, in_top_five
+from .episodes import Episode, Play, play_name, plays_of
+from .intervals import mean_interval, pass_at, wilson_interval
+from .judging import Judge, Verdict
 from .matching import matches
 from .overlap import ENOUGH_IOU, overlap, why_missed
 from .tasks import BROWSECOMP, Task
 
-Z_95 = 1.959963984540054
 AGENT_NOTES = {
     "oracle": "The oracle is given the gold evidence: its score is an upper bound.",
     "rule-based": "The rule-based agent has no model.",
@@ -40,6 +38,7 @@ class Mark:
     iou: float | None = None
     mask_pixels: tuple[int, int] | None = None
     """A mask's intersection and union with the truth."""
+    repeat: int = 1
 
 
 @dataclass(frozen=True)
@@ -47,13 +46,17 @@ class Summary:
     tasks: int
     accuracy: float
     interval: tuple[float, float]
-    """Wilson's 95% interval."""
+    """At 95%: Wilson's, or with repeats Student's over the tasks' means."""
     recall_at_5: float | None
     accuracy_retrieved: float | None
     accuracy_not_retrieved: float | None
     mean_steps: float | None
     mean_tool_calls: float | None
     failures: dict[str, int]
+    pass_at_k: tuple[float, ...] = ()
+    """With repeats, for k from 1: the share of tasks that k samples solve at least once."""
+    usage: Usage = field(default_factory=Usage)
+    """Of the marked episodes' calls to the model."""
 
 
 @dataclass(frozen=True)
@@ -66,9 +69,13 @@ class Scores:
     notes: tuple[str, ...]
     by_category: dict[str, dict[str, float]] = field(default_factory=dict)
     """For tasks with a scene: the same metrics as `fractions` gives."""
+    unmarked: dict[str, str] = field(default_factory=dict)
+    """Why the judge gave no verdict, by task id. These are in no score."""
+    judge_usage: Usage = field(default_factory=Usage)
 
     def fractions(self) -> dict[str, float]:
-        return metrics_of(self.marks)
+        passes = enumerate(self.overall.pass_at_k if self.overall else (), 1)
+        return metrics_of(self.marks) | {f"pass@{k}": share for k, share in passes}
 
 
 def metrics_of(marks: Sequence[Mark]) -> dict[str, float]:
@@ -87,23 +94,24 @@ def metrics_of(marks: Sequence[Mark]) -> dict[str, float]:
     return {name: value for name, value in metrics.items() if value is not None}
 
 
-def wilson_interval(right: int, total: int) -> tuple[float, float]:
-    centre = right + Z_95**2 / 2
-    spread = Z_95 * math.sqrt(right * (total - right) / total + Z_95**2 / 4)
-    return max((centre - spread) / (total + Z_95**2), 0.0), min((centre + spread) / (total + Z_95**2), 1.0)
-
-
 def _mean(values: Iterable[float | None]) -> float | None:
     known = [value for value in values if value is not None]
     return sum(known) / len(known) if known else None
 
 
-def _summary(marks: Sequence[Mark]) -> Summary:
-    right, causes = sum(mark.correct for mark in marks), Counter(mark.cause for mark in marks)
+def _summary(marks: Sequence[Mark], samples: Sequence[Mapping[str, Episode]]) -> Summary:
+    causes, outcomes = Counter(mark.cause for mark in marks), defaultdict[str, list[bool]](list)
+    for mark in marks:
+        outcomes[mark.task].append(mark.correct)
+    right, means = sum(mark.correct for mark in marks), [fmean(each) for each in outcomes.values()]
+    ks = range(1, min(map(len, outcomes.values())) + 1) if len(samples) > 1 else ()
     return Summary(
-        tasks=len(marks),
+        tasks=len(outcomes),
         accuracy=right / len(marks),
-        interval=wilson_interval(right, len(marks)),
+        # The task is the unit: its repeats are not independent tasks.
+        interval=mean_interval(means) if ks else wilson_interval(right, len(marks)),
+        pass_at_k=tuple(fmean(pass_at(k, each) for each in outcomes.values()) for k in ks),
+        usage=total(Usage.of(samples[each.repeat - 1].get(each.task, {}).get("usage")) for each in marks),
         recall_at_5=_mean(mark.retrieved for mark in marks),
         accuracy_retrieved=_mean(mark.correct for mark in marks if mark.retrieved),
         accuracy_not_retrieved=_mean(mark.correct for mark in marks if mark.retrieved is False),
@@ -113,27 +121,25 @@ def _summary(marks: Sequence[Mark]) -> Summary:
     )
 
 
-def _is_right(task: Task, episode: Episode, judge: Backend | None, tape: Tape | None) -> bool:
-    if task.scene:
-        return bool(episode.get("choice") == task.scene.answer_index)
-    prediction = "" if episode.get("error") else episode.get("answer", "")
-    if judge is None:
-        return matches(prediction, task.accepted)
-    model = Model(judge, tape or Tape(), ["judge", task.id])
-    if judge.identity.get("strict"):
-        return judged_strictly(model, task.question, task.accepted[0], prediction)
-    return judged_right(model, task.question, task.accepted, prediction)
+def _prediction(episode: Episode) -> str:
+    return "" if episode.get("error") else str(episode.get("answer", ""))
 
 
-def _mark(task: Task, episode: Episode, judge: Backend | None, tape: Tape | None) -> Mark:
+def _mark(play: Play, episode: Episode, verdict: Verdict | None) -> Mark:
+    task = play.task
     calls, shared = calls_of(episode), overlap(task, episode)
     if task.scene and shared:
         correct = shared.iou >= ENOUGH_IOU
         diagnosis = None if correct else Diagnosis(why_missed(task, task.scene, episode))
     else:
-        correct = _is_right(task, episode, judge, tape)
+        if task.scene:
+            correct = episode.get("choice") == task.scene.answer_index
+        else:
+            correct = verdict.is_right if verdict else matches(_prediction(episode), task.accepted)
         diagnosis = None if correct else diagnose(task, episode)
-    if diagnosis and episode.get("solvable") is False:
+    if diagnosis and episode.get("error"):
+        diagnosis = Diagnosis(FAILED)
+    elif diagnosis and episode.get("solvable") is False:
         diagnosis = Diagnosis(IMPOSSIBLE)
     return Mark(
         task=task.id,
@@ -147,23 +153,51 @@ def _mark(task: Task, episode: Episode, judge: Backend | None, tape: Tape | None
         category=task.scene.category if task.scene else None,
         iou=shared.iou if shared else None,
         mask_pixels=shared.pixels if shared else None,
+        repeat=play.repeat,
     )
+
+
+def _doubts(episodes: Sequence[Episode], verdicts: Sequence[Verdict]) -> Iterator[str]:
+    """Where a score may be lower than the model deserves, or rests on fewer tasks."""
+    if failed := Counter(each.get("flaw", "other errors") for each in episodes if each.get("error")):
+        kinds = ", ".join(f"{flaw} {count}" for flaw, count in sorted(failed.items()))
+        detail = f" ({kinds})" * (set(failed) != {"other errors"})
+        yield f"Failed episodes, counted as wrong: {failed.total()}{detail}. A rerun tries them again."
+    for note, count in Counter(each["note"] for each in episodes if each.get("note")).most_common(3):
+        yield f"Predictions that cannot be read, counted as wrong: {count} ({note.rstrip('.')})."
+    if unmarked := [each.failure for each in verdicts if each.failure]:
+        yield (
+            f"Answers that the judge did not mark, left out of every score: {len(unmarked)}. "
+            f"The same command marks them. The first: {unmarked[0]}"
+        )
+    if unreadable := sum(not each.is_readable for each in verdicts):
+        yield f"Verdicts that say neither yes nor no, counted as no: {unreadable}."
 
 
 def score_episodes(
     tasks: Sequence[Task],
-    episodes: Mapping[str, Episode],
-    judge: Backend | None = None,
-    tape: Tape | None = None,
+    episodes: Mapping[str, Episode] | Sequence[Mapping[str, Episode]],
+    judge: Judge | None = None,
     agent: str = "",
 ) -> Scores:
-    """A task with no episode, or a failed one, is wrong."""
-    scored = (task for task in progress(tasks, "Scoring") if task.has_gold)
-    marks = [_mark(task, episodes.get(task.id, {}), judge, tape) for task in scored]
-    missing, unanswered = sum(task.id not in episodes for task in tasks), len(tasks) - len(marks)
-    lost = sum(episodes.get(task.id, {}).get("solvable") is False for task in tasks)
-    is_strict = bool(judge and judge.identity.get("strict"))
+    """`episodes` are by task id, for one repeat or for each. A task with none, or a failed one, is wrong."""
+    samples = [episodes] if isinstance(episodes, Mapping) else episodes
+    with_gold = [task for task in tasks if task.has_gold]
+    played = [
+        (each, samples[each.repeat - 1].get(each.task.id, {})) for each in plays_of(with_gold, len(samples))
+    ]
+    cases = [(play.task, _prediction(each)) for play, each in played if not play.task.scene]
+    given = judge.verdicts(cases) if judge else {}
+    judged = [(play, each, given.get((play.task.id, _prediction(each)))) for play, each in played]
+    unmarked = {play_name(*play.key): v.failure for play, _, v in judged if v and v.failure}
+    marks = [_mark(*each) for each in progress(judged, "Scoring") if play_name(*each[0].key) not in unmarked]
+    missing = sum(task.id not in sample for sample in samples for task in tasks)
+    lost = sum(samples[0].get(task.id, {}).get("solvable") is False for task in tasks)
+    is_strict, unanswered = bool(judge and judge.is_strict), len(tasks) - len(with_gold)
+    doubts = _doubts([each for _, each in played], [verdict for *_, verdict in judged if verdict])
     notes = {
+        f"Each task was played {len(samples)} times, and accuracy is the mean.": len(samples) > 1,
+        **dict.fromkeys(doubts, True),
         f"Tasks that the oracle cannot solve under these conditions: {lost}.": lost,
         **{note: agent == name for name, note in AGENT_NOTES.items()},
         "Without a judge this is not InterLV-Search's own metric.": not judge
@@ -179,7 +213,7 @@ def score_episodes(
     kinds = dict.fromkeys(each.kind for each in marks if each.kind)
     categories = sorted({each.category for each in marks if each.category})
     methods = {
-        f"judged{' strictly' * is_strict} by {judge.identity['name']}"
+        f"judged{' strictly' * is_strict} by {judge.backend.identity['name']}"
         if judge
         else "normalised match": not all(t.scene for t in tasks),
         f"IoU of at least {ENOUGH_IOU}": any(each.iou is not None for each in marks),
@@ -187,9 +221,11 @@ def score_episodes(
     }
     return Scores(
         method="; ".join(method for method, applies in methods.items() if applies),
-        overall=_summary(marks) if marks else None,
-        by_kind={kind: _summary([each for each in marks if each.kind == kind]) for kind in kinds},
+        overall=_summary(marks, samples) if marks else None,
+        by_kind={kind: _summary([each for each in marks if each.kind == kind], samples) for kind in kinds},
         marks=tuple(marks),
         notes=tuple(note for note, applies in notes.items() if applies),
         by_category={name: metrics_of([m for m in marks if m.category == name]) for name in categories},
+        unmarked=unmarked,
+        judge_usage=total(each.usage for each in given.values()),
     )

@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ..agents.models.usage import Usage
+from .diagnosis import FAILED
+from .remarks import money, tokens
 from .scoring import Mark, metrics_of
 
 HEADINGS = (
@@ -16,6 +19,7 @@ HEADINGS = (
     "steps",
     "tool calls",
 )
+_USUAL_KS = (2, 4, 8, 16, 32, 64, 128, 256, 512)
 _SCENE_METRICS = {
     "mean_iou": "IoU",
     "recall_iou50": "Recall@0.5",
@@ -46,13 +50,54 @@ def _row(kind: str, summary: Mapping[str, Any]) -> tuple[str, ...]:
     )
 
 
-def score_rows(scores: Mapping[str, Any]) -> list[tuple[str, ...]]:
-    """From `Scores` as JSON, which is how a run stores them."""
+def _summaries(scores: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
     kinds = dict.fromkeys(mark["kind"] for mark in scores["marks"] if mark["kind"])
-    rows = [_row(kind, scores["by_kind"][kind]) for kind in kinds]
+    summaries = {kind: scores["by_kind"][kind] for kind in kinds}
     if scores["overall"] and list(scores["by_kind"].values()) != [scores["overall"]]:
-        rows.append(_row("all", scores["overall"]))
+        summaries["all"] = scores["overall"]
+    return summaries
+
+
+def score_rows(scores: Mapping[str, Any]) -> list[tuple[str, ...]]:
+    """Under their headings, from `Scores` as a run stores them. Empty if nothing is marked."""
+    if not scores["overall"]:
+        return []
+    most = len(scores["overall"].get("pass_at_k", ()))
+    ks = [k for k in range(2, most + 1) if k == most or k in _USUAL_KS][-3:]
+    failed = ["failed"] * (FAILED in scores["overall"]["failures"])
+    rows = [(*HEADINGS[:4], *(f"pass@{k}" for k in ks), *failed, *HEADINGS[4:])]
+    for kind, summary in _summaries(scores).items():
+        row, passes = _row(kind, summary), (_share(summary["pass_at_k"][k - 1]) for k in ks)
+        rows.append((*row[:4], *passes, *(str(summary["failures"].get(FAILED, 0)) for _ in failed), *row[4:]))
     return rows
+
+
+def usage_rows(scores: Mapping[str, Any]) -> list[tuple[str, ...]]:
+    """What the calls to the models used, under their headings. Empty if there were none."""
+    used = {kind: Usage.of(summary.get("usage")) for kind, summary in _summaries(scores).items()}
+    used = {
+        name: each
+        for name, each in (used | {"judge": Usage.of(scores.get("judge_usage"))}).items()
+        if each.calls
+    }
+    rows: list[tuple[str, ...]] = [
+        (
+            "used by",
+            "calls",
+            "input tokens",
+            "cached",
+            "output tokens",
+            "thinking",
+            "cost",
+            "cut off",
+            "shortened",
+        )
+    ]
+    for name, each in used.items():
+        counts = (each.input_tokens, each.cached_tokens, each.output_tokens, each.thinking_tokens)
+        spent = (*(tokens(count, each) for count in counts), money(each))
+        rows.append((name, f"{each.calls:,}", *spent, f"{each.cut_off:,}", f"{each.shortened:,}"))
+    return rows if used else []
 
 
 def scene_rows(scores: Mapping[str, Any]) -> list[tuple[str, ...]]:
@@ -65,5 +110,11 @@ def scene_rows(scores: Mapping[str, Any]) -> list[tuple[str, ...]]:
     rows = [("category", "tasks", *(_SCENE_METRICS[name] for name in shown))]
     for category, group in (*sorted(groups.items()), *[("all", marks)] * (list(groups.values()) != [marks])):
         metrics = metrics_of(group)
-        rows.append((category, str(len(group)), *(_share(metrics.get(name), "no tasks") for name in shown)))
+        rows.append(
+            (
+                category,
+                str(len({each.task for each in group})),
+                *(_share(metrics.get(name), "no tasks") for name in shown),
+            )
+        )
     return rows if marks else []

@@ -5,7 +5,8 @@ import re
 from textwrap import dedent
 from typing import Any
 
-from ..json_replies import json_object, without_reasoning
+from ..json_replies import json_object
+from ..responses import Response
 from ..toolbox import Action
 
 DONE = "done"
@@ -16,10 +17,15 @@ _TAG = re.compile(
 _FENCE = re.compile(r"\A\s*```[a-z]*\n(.*)```\s*\Z", re.DOTALL)
 
 
-def parse_actions(reply: str, default_search: str) -> list[Action]:
+def actions_in(reply: Response, default_search: str) -> list[Action]:
+    """Its native calls, or else its tags. An answer beside such calls would rest on results not yet seen."""
+    return list(map(Action.of, reply.calls)) or parse_actions(reply.said, default_search)
+
+
+def parse_actions(said: str, default_search: str) -> list[Action]:
     """In order of position, up to the first <done>."""
     actions = []
-    for tag, name, body in _TAG.findall(without_reasoning(reply)):
+    for tag, name, body in _TAG.findall(said):
         actions.append(_action(tag.lower(), name, _FENCE.sub(r"\1", body), default_search))
         if actions[-1].tag == DONE:
             break

@@ -4,7 +4,7 @@ from ...simulator import Web
 from ..episode import Answer, Question, Step, ToolCall
 from ..gallery import Gallery
 from ..model import Model
-from .actions import DONE, parse_actions
+from .actions import DONE, actions_in
 from .local_tools import GRAPH_TOOL, LocalTools
 from .policy import Policy, WholePrompt
 from .settings import Settings
@@ -15,6 +15,7 @@ from .web_tools import WebTools
 _BATCH = 2
 _LOCAL_KINDS = ("level1", "level2")
 _NO_ACTION = ToolCall("text", {}, error="The reply holds no action tag. Use one.", valid=False)
+_NO_CALL = ToolCall("text", {}, error="Call a tool, or give the answer as <done>answer</done>.", valid=False)
 
 
 class InterLV:
@@ -48,13 +49,13 @@ class InterLV:
     def _step(self, state: State, model: Model) -> str | None:
         """One turn of the model. Gives the body of its <done>, if it wrote one."""
         reply = self._policy.turn(state, model)
-        actions = parse_actions(reply, default_search=state.tools.SEARCHES[0])
+        actions = actions_in(reply, default_search=state.tools.SEARCHES[0])
         answer = str(actions.pop().arguments["answer"]) if actions and actions[-1].tag == DONE else None
         first = len(state.calls)
         try:
             if not actions and answer is None:
                 state.budget -= 1
-                state.calls.append(_NO_ACTION)
+                state.calls.append(_NO_CALL if state.settings.native_tools else _NO_ACTION)
             for start in range(0, len(actions), _BATCH)[: state.budget]:
                 state.budget -= 1
                 state.calls += map(state.tools.call, actions[start : start + _BATCH])
@@ -63,6 +64,6 @@ class InterLV:
         finally:
             state.unseen = len(state.calls) - first
             model.record(
-                Step(reply, tuple(state.calls[first:]), state.memory if state.settings.memory else None)
+                Step(reply.text, tuple(state.calls[first:]), state.memory if state.settings.memory else None)
             )
         return answer

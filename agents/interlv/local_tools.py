@@ -7,6 +7,7 @@ from ...corpus.words import one_line, shorten, spaced_words
 from ...kg import Entity
 from ...simulator import ImageHit
 from ..toolbox import Result
+from .passages import snippet_and_lead, without_repeats
 from .tools import Count, Length, Tools
 
 GRAPH_TOOL = "local_graph_lookup"
@@ -35,7 +36,11 @@ class LocalTools(Tools):
             entity = self._subject_of(page)
             pictures = [*(entity.images if entity else ()), *(image.image for image in page.images)]
             lead = one_line(page.text[: 2 * max_text_chars])
-            text = f"{page.title}: {lead if lead.startswith(hit.snippet) else f'{hit.snippet} ... {lead}'}"
+            if self.version > 1:
+                lead = snippet_and_lead(hit.snippet, lead, max(max_text_chars - len(page.title) - 2, 1))
+            elif not lead.startswith(hit.snippet):
+                lead = f"{hit.snippet} ... {lead}"
+            text = f"{page.title}: {lead}"
             rows.append(
                 Row(entity, hit.id, hit.url, "".join(pictures[:1]), shorten(text, max_text_chars), hit.score)
             )
@@ -110,17 +115,16 @@ class LocalTools(Tools):
         if entity:
             parts.insert(0, f"{entity.label}:")
             own = self.web.read(entity.pages[0]) if entity.pages else None
-            parts += (
-                [f"... {one_line(own.text[: 2 * length])}"] if own and self._subject_of(own) == entity else []
-            )
+            if own and self._subject_of(own) == entity:
+                lead = one_line(own.text[: 2 * length])
+                parts.append(f"... {lead if self.version == 1 else without_repeats(parts[1], lead)}")
         return Row(entity, hit.id, hit.page_url, hit.image, shorten(" ".join(parts), length), hit.score)
 
     def _result(self, asked: dict[str, Any], score_key: str, rows: list[Row]) -> Result:
         results = []
         for rank, (entity, label, _, image, text, score) in enumerate(rows, 1):
-            name = (
-                self.gallery.add(image, f"rank {rank}: {shorten(text, 80)}", series="kb") if image else None
-            )
+            about = self._rank(rank, "rank {}: ") + self._caption(text)
+            name = self.gallery.add(image, about, series="kb") if image else None
             results.append(
                 {
                     "rank": rank,

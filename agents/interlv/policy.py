@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from ..episode import ToolCall
-from ..json_replies import without_reasoning
-from ..model import Model
+from ..model import Call, Model
+from ..models.base import Turn
+from ..responses import Response
 from . import prompts
 from .actions import DONE, parse_actions
 from .grammar import turn_pattern
@@ -15,8 +16,8 @@ MEMORY_LINES = 15
 
 
 class Policy(Protocol):
-    def turn(self, state: State, model: Model) -> str:
-        """A reply in the tag grammar."""
+    def turn(self, state: State, model: Model) -> Response:
+        """A reply in the tag grammar, or with native calls."""
         ...
 
     def remember(self, state: State, new_calls: Sequence[ToolCall], model: Model) -> str:
@@ -27,17 +28,17 @@ class Policy(Protocol):
 
 
 class WholePrompt:
-    def turn(self, state: State, model: Model) -> str:
-        pattern = turn_pattern(state.tools) if state.settings.constrain else None
-        return model.ask(
-            prompts.turn(state), state.pixels(state.attached()), max_tokens=4096, pattern=pattern
-        )
+    def turn(self, state: State, model: Model) -> Response:
+        is_native = state.settings.native_tools
+        pattern = turn_pattern(state.tools) if state.settings.constrain and not is_native else None
+        message = Turn("user", prompts.turn(state), tuple(state.pixels(state.attached())))
+        return model._chat(Call([message], 4096, pattern, tools=state.tools.schemas() if is_native else ()))
 
     def remember(self, state: State, new_calls: Sequence[ToolCall], model: Model) -> str:
-        notes = without_reasoning(model.ask(prompts.memory(state, new_calls)))
+        notes = model._reply(prompts.memory(state, new_calls), whole=False).said
         return "\n".join([line for line in notes.splitlines() if line.strip()][:MEMORY_LINES]) or state.memory
 
     def final_answer(self, state: State, model: Model) -> str:
-        reply = model.ask(prompts.final_answer(state), state.pixels(state.attached()), max_tokens=256)
-        tagged = [action.arguments["answer"] for action in parse_actions(reply, "") if action.tag == DONE]
-        return str(tagged[0]) if tagged else without_reasoning(reply)
+        said = model._reply(prompts.final_answer(state), state.pixels(state.attached()), max_tokens=256).said
+        tagged = [action.arguments["answer"] for action in parse_actions(said, "") if action.tag == DONE]
+        return str(tagged[0]) if tagged else said

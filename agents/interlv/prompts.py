@@ -5,17 +5,21 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..episode import ToolCall
+from ..versions import NEWEST
 
 if TYPE_CHECKING:
     from .state import State
 
-PROMPT_VERSION = 1
+PROMPT_VERSION = NEWEST["interlv"]
 
-_CONTROLLER = """\
+_ADVICE = """\
 You answer a question by searching text and pictures, step by step. Begin each turn with one to three \
 sentences on what you know and what is missing. Then act, preferably once. Results can be wrong or beside \
-the point, so check them against the question. You may answer from your own knowledge when you are sure.
-
+the point, so check them against the question. You may answer from your own knowledge when you are sure."""
+_NATIVE_ACTIONS = """\
+To act, call one of the tools that you were given. To end the search, call none, and write \
+<done>answer</done>. Give a few words only."""
+_ACTIONS = """\
 Actions:
 <query>words</query> runs {search}.
 <query>{{"skill": "NAME", ...arguments}}</query> or <tool name="NAME">{{...arguments}}</tool> runs any tool.
@@ -44,10 +48,12 @@ def _pictures(state: "State") -> list[tuple[str, str]]:
 
 
 def turn(state: "State") -> str:
+    is_native = state.settings.native_tools
     return _sections(
-        ("", _CONTROLLER.format(search=state.tools.SEARCHES[0])),
+        ("", _ADVICE),
+        ("", _NATIVE_ACTIONS if is_native else _ACTIONS.format(search=state.tools.SEARCHES[0])),
         ("Question", state.question.text),
-        ("Tools", "\n".join(map(state.tools.described, state.tools.names))),
+        ("Tools", "" if is_native else "\n".join(map(state.tools.described, state.tools.names))),
         ("Memory", state.memory),
         ("Latest results", observations(state.recent_calls()) if state.calls else ""),
         *_pictures(state),

@@ -6,11 +6,10 @@ from typing import Literal
 from pydantic import Field
 
 from ...corpus.errors import StillwebError
-from ..settings import AgentSettings
+from ..settings import PaperSettings
 
 
-class Settings(AgentSettings):
-    protocol: Literal["stillweb", "paper"] = "stillweb"
+class Settings(PaperSettings):
     mode: Literal["auto", "local", "web"] = "auto"
     """`auto` gives the local tools to level 1 and 2 tasks, and the web tools to all others."""
     max_iters: int = Field(default=10, ge=0)
@@ -20,6 +19,8 @@ class Settings(AgentSettings):
     constrain: bool = True
     stepwise: bool = False
     """Ask each decision as a plain question of its own."""
+    native_tools: bool = False
+    """Offer the tools through the server's own tool calling, in place of tags."""
     max_images: int | None = Field(default=8, ge=1)
     """How many of the newest pictures the model is shown; None for all."""
 
@@ -32,6 +33,7 @@ class Settings(AgentSettings):
         elif profile == "laptop":
             defaults = {"stepwise": True, "max_iters": 4, "max_images": 1}
         settings = cls._parse(defaults, given)
-        if settings.protocol == "paper" and (settings.graph_tool or settings.constrain or settings.stepwise):
-            raise StillwebError("protocol=paper rules out graph_tool, constrain and stepwise.")
+        settings._rule_out_for_paper("graph_tool", "constrain", "stepwise", "native_tools")
+        if settings.stepwise and settings.native_tools:
+            raise StillwebError("native_tools needs stepwise=false.")
         return settings

@@ -14,6 +14,7 @@ from ...corpus.words import SENTENCE_END, one_line, shorten
 from ..brevity import brief_answer
 from ..episode import ToolCall
 from ..model import Model
+from ..responses import Response
 from .actions import write_action
 from .findings import findings
 from .local_tools import GRAPH_TOOL
@@ -32,7 +33,7 @@ class Option(NamedTuple):
 
 
 class Stepwise:
-    def turn(self, state: State, model: Model) -> str:
+    def turn(self, state: State, model: Model) -> Response:
         options = list(self._options(state, model))
         letters = ascii_uppercase[: len(options)]
         listed = "\n".join(
@@ -49,7 +50,7 @@ class Stepwise:
                 prompt, choices=[f"{lead}{each}" for lead in ("", "Answer: ") for each in letters]
             )[-1]
         chosen = options[letters.index(letter)]
-        return f"{chosen.wording.replace('<', '(')}.\n{chosen.write()}"
+        return Response.written(f"{chosen.wording.replace('<', '(')}.\n{chosen.write()}")
 
     def remember(self, state: State, new_calls: Sequence[ToolCall], model: Model) -> str:
         notes = state.memory.splitlines()

@@ -4,15 +4,18 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
+from ...corpus.words import shorten
 from ...simulator.images.boxes import pixel_box
 from ..toolbox import Result, Toolbox
 from . import prompts
+from .passages import whole_sentences
 
 Count = Annotated[int, Field(ge=1, le=20)]
 Length = Annotated[int, Field(ge=1, le=20_000)]
 Position = Annotated[int, Field(ge=0, le=10**9)]
 Box = Annotated[list[int | float], Field(min_length=4, max_length=4)]
 
+_LONGEST_CAPTION = 240
 # The released tools take these. A frozen web has one locale, and no browser window.
 _IGNORED = frozenset("country locale location hl gl viewport_width viewport_height timeout_ms".split())
 # Other names that the released tools have for their picture.
@@ -20,6 +23,7 @@ _PICTURE_ARGUMENTS = ("image_url", "local_path")
 
 
 class Tools(Toolbox):
+    AGENT = "interlv"
     SEARCHES: ClassVar[tuple[str, str, str]]
     """The tools that search by text, from text to pictures, and by picture."""
     OTHERS: ClassVar[tuple[str, ...]] = ()
@@ -52,4 +56,13 @@ class Tools(Toolbox):
 
     def summarize_text(self, text: str, instruction: str = "") -> Result:
         """Condense a text, as the instruction says."""
-        return Result({"summary": self.model.ask(prompts.summary(text, instruction), max_tokens=300)})
+        reply = self.model._reply(prompts.summary(text, instruction), max_tokens=300, whole=False)
+        return Result({"summary": reply.prose})
+
+    def _caption(self, text: str) -> str:
+        """For the list of stored pictures, which is all that stays of a result once the next has come."""
+        return shorten(text, 80) if self.version == 1 else whole_sentences(text, _LONGEST_CAPTION)
+
+    def _rank(self, rank: int, wording: str) -> str:
+        """A picture keeps its line when a later search finds it again, so a rank there would go stale."""
+        return wording.format(rank) if self.version == 1 else ""

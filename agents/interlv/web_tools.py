@@ -44,7 +44,7 @@ class WebTools(Tools):
             _row(
                 rank,
                 hit,
-                self.gallery.add(hit.image, _about(repr(query), rank, hit), name=f"{prefix}_{rank}"),
+                self.gallery.add(hit.image, self._about(repr(query), rank, hit), name=f"{prefix}_{rank}"),
             )
             for rank, hit in enumerate(hits, 1)
         ]
@@ -55,7 +55,11 @@ class WebTools(Tools):
         """Find pictures that look like a stored one (or one at a URL), and the pages they sit on."""
         hits = self.web.reverse_search(self.gallery.handle(image), _LENS_MATCHES)
         rows = [
-            _row(rank, hit, self.gallery.add(hit.image, _about(f"lens on {image}", rank, hit), series="web"))
+            _row(
+                rank,
+                hit,
+                self.gallery.add(hit.image, self._about(f"lens on {image}", rank, hit), series="web"),
+            )
             for rank, hit in enumerate(hits, 1)
         ]
         return _with_hits({"visual_matches": rows}, hits)
@@ -77,7 +81,7 @@ class WebTools(Tools):
         images = [
             {
                 "image_id": self.gallery.add(
-                    each.image, f"on {read.url}: {shorten(each.caption, 80)}", series="web"
+                    each.image, f"on {read.url}: {self._caption(each.caption)}", series="web"
                 ),
                 "caption": shorten(each.caption, 300),
             }
@@ -124,9 +128,9 @@ class WebTools(Tools):
             tuple(dict.fromkeys(picture for lens in found for picture in lens.images)),
         )
 
-
-def _about(source: str, rank: int, hit: ImageHit) -> str:
-    return f"{source}, rank {rank}: {shorten(hit.title, 80)} ({hit.page_url or 'on no page'})"
+    def _about(self, source: str, rank: int, hit: ImageHit) -> str:
+        caption = self._caption(hit.caption if self.version > 1 and hit.title in hit.caption else hit.title)
+        return f"{source}{self._rank(rank, ', rank {}')}: {caption} ({hit.page_url or 'on no page'})"
 
 
 def _row(rank: int, hit: ImageHit, name: str) -> dict[str, Any]:

@@ -23,9 +23,24 @@ Flaw = Literal["cut off", "refused", "empty"]
 class TooLong(Unavailable):
     """The request does not fit the model's context. It is shortened and sent again."""
 
+    usage = Usage()
+    """Of a reply that began, and ran out of room."""
+
 
 class TooManyPictures(TooLong):
     """The server takes fewer pictures in one request."""
+
+
+class Unreachable(Unavailable):
+    """No request can succeed: the server is not there, lacks the model, or does not take the key."""
+
+
+class BadReply(Unavailable):
+    """A reply that is no answer. It fails the episode, and a resumed run asks again."""
+
+    def __init__(self, message: str, flaw: Flaw) -> None:
+        super().__init__(message)
+        self.flaw = flaw
 
 
 class NativeCall(NamedTuple):
@@ -95,11 +110,23 @@ class Backend(Protocol):
     identity: dict[str, Any]
     """Which model this is. It keys the tape, so it holds no path, address or key."""
     details: dict[str, Any]
-    """How it was run, for the record. With "concurrent", calls may be made at once."""
+    """How it was run, for the record. With "concurrent", calls may be made at once. A model that is
+    elsewhere has an "address": a hash, which keeps the replies of two servers apart."""
 
     def generate(self, request: Request) -> Completion | str:
         """A stand-in for a model gives bare text, which is taken as it is."""
         ...
+
+
+class KnownAs:
+    """A back end under another identity."""
+
+    def __init__(self, backend: Backend, identity: dict[str, Any]) -> None:
+        self.identity, self.details = identity, backend.details
+        self._backend = backend
+
+    def generate(self, request: Request) -> Completion | str:
+        return self._backend.generate(request)
 
 
 class Segmenter(Protocol):

@@ -20,6 +20,8 @@ _DECLARED = {
     "smolvlm": "thousandths",
     "idefics3": "thousandths",
     "oracle": "thousandths",
+    # Whoever answers a relay reads the convention in the prompt.
+    "relay": "thousandths",
 }
 _PATCH, _MOST_PATCHES = 28, 1280
 UNDECLARED = f"This model's box convention is not known. Declare it with --boxes: {', '.join(CONVENTIONS)}."

@@ -1,5 +1,7 @@
 """From a model's name to its back end."""
 
+from collections.abc import Mapping
+
 from ...corpus.errors import StillwebError
 from ..model import Model
 from ..tape import Tape
@@ -7,22 +9,42 @@ from .base import Backend
 from .conventions import box_convention
 from .options import ModelOptions
 from .profiles import choose_profile, load_local, load_segmenter
+from .relay import RelayBackend, relay_folder
+from .vendors import Server, find_server, vendor_named
+
+
+def is_elsewhere(model: str | None, endpoint: str | None) -> bool:
+    """Behind a server or a relay, and not in this process."""
+    return endpoint is not None or vendor_named(model) is not None or relay_folder(model) is not None
+
+
+def describe_remote(model: str | None, endpoint: str | None) -> tuple[str, list[str]] | None:
+    """Where the model is and what is wrong, without asking it. None for a model in this process."""
+    try:
+        if server := find_server(model, endpoint):
+            key = "with a key" if server.key else "with no key"
+            return f"{server.model} at {server.base}, {key}", list(filter(None, [server.missing_key()]))
+        folder = relay_folder(model)
+    except StillwebError as error:
+        return f"{model or 'a model'} at an endpoint", [str(error)]
+    return None if folder is None else (f"whoever answers the requests in {folder}", [])
 
 
 def load_backend(
     profile: str,
     model: str | None,
-    endpoint: str | None,
+    endpoint: str | Server | None,
     threads: int | None,
     options: ModelOptions | None = None,
 ) -> Backend:
-    if endpoint is None:
-        return load_local(profile, model, threads, options or ModelOptions())
-    if model is None:
-        raise StillwebError("With an endpoint, also give the name by which the server knows the model.")
-    from .endpoint import EndpointBackend
+    options = options or ModelOptions()
+    if server := endpoint if isinstance(endpoint, Server) else find_server(model, endpoint):
+        from .endpoint import EndpointBackend
 
-    return EndpointBackend(model, endpoint)
+        return EndpointBackend(server.model, server.with_key_from(options.key_variable), options)
+    if folder := relay_folder(model):
+        return RelayBackend(folder, options)
+    return load_local(profile, model, threads, options)
 
 
 def open_model(
@@ -33,9 +55,10 @@ def open_model(
     seed: int = 0,
     segmenter: str | None = None,
     boxes: str | None = None,
+    options: Mapping[str, object] | None = None,
 ) -> Model:
     """A `Model` for use outside a run. Its calls are not stored."""
     profile = choose_profile(profile, model)
-    backend = load_backend(profile, model, endpoint, None)
+    backend = load_backend(profile, model, endpoint, None, ModelOptions.parse(options))
     sam = None if segmenter is None else load_segmenter(profile, segmenter, None)
     return Model(backend, Tape(), seed, segmenter=sam, boxes=box_convention(backend, boxes))

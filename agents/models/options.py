@@ -9,10 +9,9 @@ from ...corpus.errors import StillwebError, describe_invalid, unknown
 
 _SHAPE_REPLIES = {"reasoning_effort", "max_reply_tokens", "extra", "label"}
 _PRICES = ("input_price", "output_price", "cached_price")
-_ANYWHERE = ("max_reply_tokens", "label", *_PRICES)
 _APPLY = {
-    "at an endpoint": (*_ANYWHERE, "reasoning_effort", "extra", "key_variable", "timeout"),
-    "in this process": (*_ANYWHERE, "batch"),
+    "at an endpoint": (*_SHAPE_REPLIES, *_PRICES, "key_variable", "timeout"),
+    "in this process": ("max_reply_tokens", "label", "batch"),
     "behind a relay": ("label",),
 }
 

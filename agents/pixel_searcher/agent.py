@@ -1,5 +1,7 @@
 """The agent, and its two phases."""
 
+from dataclasses import replace
+
 from ...corpus.errors import StillwebError
 from ...simulator import Web
 from ...simulator.images.boxes import pixel_box
@@ -10,13 +12,18 @@ from .choosing import choose
 from .hypothesis import Hypothesis
 from .inquiry import Inquiry
 from .resolving import Resolver
-from .settings import Settings
+from .settings import ADDED_IN_VERSION_2, Settings
 from .stepwise import resolve_stepwise
 
 
 class PixelSearcher:
     def __init__(self, settings: Settings | None = None) -> None:
         self._settings = settings or Settings()
+
+    def _inquiry(self, web: Web, model: Model) -> Inquiry:
+        inquiry = Inquiry(web, model, self._settings)
+        lacked = dict.fromkeys(ADDED_IN_VERSION_2 if inquiry.version == 1 else (), False)
+        return replace(inquiry, settings=self._settings.model_copy(update=lacked))
 
     def __call__(self, question: Question, web: Web, model: Model) -> Answer:
         if question.wants == "choice":
@@ -32,7 +39,7 @@ class PixelSearcher:
 
     def resolve(self, question: str, web: Web, model: Model) -> Hypothesis | None:
         """Which entity the question points at, by search alone."""
-        inquiry = Inquiry(web, model, self._settings)
+        inquiry = self._inquiry(web, model)
         return (
             resolve_stepwise(inquiry, question)
             if self._settings.stepwise
@@ -44,12 +51,12 @@ class PixelSearcher:
         if not question.images:
             raise StillwebError("The question has no picture in which to look.")
         scene = web.image(question.images[0])
-        hypothesis, box = bind(Inquiry(web, model, self._settings), question.text, hypothesis, scene)
+        hypothesis, box = bind(self._inquiry(web, model), question.text, hypothesis, scene)
         mask = model.segment(scene, box) if box and question.wants == "mask" else None
         return Answer(hypothesis.name, "answered" if box else "no box", box, mask)
 
     def _choose(self, question: Question, web: Web, model: Model) -> Answer:
         scene = web.image(question.images[0])
         box = pixel_box(question.box or (0, 0, *scene.size), "pixels", scene.size)
-        entity, choice = choose(Inquiry(web, model, self._settings), scene, box, question.options)
+        entity, choice = choose(self._inquiry(web, model), scene, box, question.options)
         return Answer("", "no choice") if choice is None else Answer(entity.name, choice=choice)

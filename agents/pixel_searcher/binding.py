@@ -1,5 +1,6 @@
 """The second phase: from a hypothesis to a box in the scene."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 
 from PIL import Image
@@ -11,7 +12,7 @@ from .candidates import DIRECT_ID, Candidate
 from .hypothesis import Hypothesis, hypothesis_in
 from .inquiry import Inquiry
 from .proposals import FINER_SWEEP, propose, shortlist
-from .ranking import guard, joint_rank, nothing_fits, ranked
+from .ranking import guard, is_beyond_doubt, joint_rank, nothing_fits, ranked
 from .rating import rate
 from .references import Target, look_up
 
@@ -26,8 +27,11 @@ def bind(
     direct = _direct_box(inquiry, scene, target)
     if settings.direct_only:
         return hypothesis, direct[0].box if direct else None
-    proposed = propose(inquiry, scene) or ([] if direct else propose(inquiry, scene, FINER_SWEEP))
-    candidates = _rated(inquiry, scene, target, direct, proposed)
+    rated = rate(inquiry, scene, target, direct) if settings.trust_direct and settings.scorer == "vlm" else []
+    proposed: list[Candidate] = []
+    if not any(is_beyond_doubt(each, scene) for each in rated):
+        proposed = propose(inquiry, scene) or ([] if direct else propose(inquiry, scene, FINER_SWEEP))
+    candidates = _rated(inquiry, scene, target, direct, proposed, rated)
     if not candidates:
         inquiry.note("The scene gave no candidate.")
         return hypothesis, None
@@ -56,11 +60,19 @@ def _direct_box(inquiry: Inquiry, scene: Image.Image, target: Target) -> list[Ca
 
 
 def _rated(
-    inquiry: Inquiry, scene: Image.Image, target: Target, direct: list[Candidate], proposed: list[Candidate]
+    inquiry: Inquiry,
+    scene: Image.Image,
+    target: Target,
+    direct: list[Candidate],
+    proposed: list[Candidate],
+    rated: Sequence[Candidate] = (),
 ) -> list[Candidate]:
+    """`rated` is the direct box, if it has been rated already."""
     listed = shortlist(inquiry, scene, target, proposed)
     others = [each for each in listed if all(iou(each.box, one.box) < _SAME_BOX_IOU for one in direct)]
-    return ranked(rate(inquiry, scene, target, direct + others), scene, inquiry.settings)
+    return ranked(
+        [*rated, *rate(inquiry, scene, target, others if rated else direct + others)], scene, inquiry.settings
+    )
 
 
 def _repaired(inquiry: Inquiry, target: Target, candidates: list[Candidate]) -> Hypothesis | None:

@@ -13,6 +13,7 @@ from .inquiry import Inquiry, listing
 from .ranking import ranked
 from .rating import rate_by_encoder
 from .references import look_up
+from .resolving import Resolver
 from .stepwise import resolve_stepwise
 
 
@@ -28,8 +29,11 @@ def choose(
 def _entity(inquiry: Inquiry, option: str) -> Hypothesis | None:
     if inquiry.settings.stepwise:
         return resolve_stepwise(inquiry, option)
-    evidence = listing(inquiry.search(option, 3)) or "None."
-    entity = hypothesis_in(inquiry.ask(prompts.OPTION, question=option, evidence=evidence))
+    if inquiry.settings.option_search:
+        entity = Resolver(inquiry, option).resolve_briefly()
+    else:
+        evidence = listing(inquiry.search(option, 3)) or "None."
+        entity = hypothesis_in(inquiry.ask(prompts.OPTION, question=option, evidence=evidence))
     inquiry.note(f"{option}: {entity or NOBODY}")
     return entity
 
@@ -37,8 +41,19 @@ def _entity(inquiry: Inquiry, option: str) -> Hypothesis | None:
 def _by_vlm(
     inquiry: Inquiry, scene: Image.Image, box: Box, options: list[tuple[str, Hypothesis]]
 ) -> int | None:
-    listed = "\n".join(f"{place}. {option} -> {entity}" for place, (option, entity) in enumerate(options))
-    reply = inquiry.ask(prompts.CHOOSE, [framed(scene, [box]), close_up(scene, box)], listed=listed)
+    with_references = inquiry.settings.option_references
+    lines, pictures = [], [framed(scene, [box]), close_up(scene, box)]
+    for place, (option, entity) in enumerate(options):
+        lines.append(f"{place}. {option} -> {entity}")
+        if with_references:
+            target = look_up(inquiry, option, entity)
+            pictures += target.pictures(1)
+            shown = (
+                f"Picture {len(pictures)} was found for it." if target.references else "No picture was found."
+            )
+            lines.append(f"   {shown} Its appearance: {target.fields()['appearance']}")
+    stage = prompts.CHOOSE_BY_REFERENCES if with_references else prompts.CHOOSE
+    reply = inquiry.ask(stage, pictures, listed="\n".join(lines))
     inquiry.note(reply.text("reason") or "No reason was given.")
     return next((place for place in range(len(options)) if place == reply.raw_number("selected_index")), None)
 

@@ -11,7 +11,8 @@ from ...corpus.words import one_line, shorten
 from ...simulator import Hit, ImageHit, Web
 from ..episode import Step, ToolCall, search_call
 from ..json_replies import Reply
-from ..model import Model
+from ..model import Call, Model
+from ..models.base import Turn
 from ..models.conventions import Frame
 from .prompts import BOX, Stage
 from .settings import Settings
@@ -26,20 +27,27 @@ class Inquiry:
     model: Model
     settings: Settings
 
+    @property
+    def version(self) -> int:
+        return self.model._versions["pixel-searcher"]
+
     def ask(
         self, stage: Stage, images: Sequence[Image.Image] = (), frame: Frame | None = None, **fields: object
     ) -> Reply:
+        return self.ask_at_once([self.call(stage, images, frame, **fields)])[0]
+
+    def ask_at_once(self, calls: Sequence[Call]) -> list[Reply]:
+        return [Reply(each.said) for each in self.model._at_once(calls)]
+
+    def call(
+        self, stage: Stage, images: Sequence[Image.Image] = (), frame: Frame | None = None, **fields: object
+    ) -> Call:
         """With a frame, its picture comes first and boxes are in the model's convention."""
         prompt = stage.template.format(boxes=frame.wording if frame else "", **fields)
         pattern = stage.reply.pattern.replace(BOX, frame.pattern if frame else "")
-        return Reply(
-            self.model.ask(
-                f"{prompt}\n\nReply with JSON alone: {stage.reply.example}",
-                [frame.shown, *images] if frame else images,
-                max_tokens=stage.max_tokens,
-                pattern=pattern if self.settings.constrain else None,
-            )
-        )
+        pictures = (frame.shown, *images) if frame else tuple(images)
+        message = Turn("user", f"{prompt}\n\nReply with JSON alone: {stage.reply.example}", pictures)
+        return Call([message], stage.max_tokens, pattern if self.settings.constrain else None)
 
     def note(self, words: str, tool: str = "", output: Any = None, images: Sequence[str] = ()) -> None:
         calls = (ToolCall(tool, {}, output, images=tuple(images)),) if tool else ()

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from ..json_replies import Slot, either, list_of, number, shape, text
+from ..versions import NEWEST
 
-PROMPT_VERSION = 1
+PROMPT_VERSION = NEWEST["pixel-searcher"]
 
 
 class Stage(NamedTuple):
@@ -155,11 +156,21 @@ OPTION = Stage(
     "Description: {question}\n\nSearch results:\n{evidence}\n\nName the entity that it describes.",
     shape(_ENTITY),
 )
+_CHOICE = shape({"selected_index": Slot("<its number>", "[12]?[0-9]")} | _WHY)
 CHOOSE = Stage(
     "choose",
     512,
     "The first picture is a scene with one object framed in yellow, and the second is that object close "
     "up. Each option is followed by the entity that it seems to describe.\n{listed}\n\n"
     "Choose the option that describes the object.",
-    shape({"selected_index": Slot("<its number>", "[12]?[0-9]")} | _WHY),
+    _CHOICE,
+)
+CHOOSE_BY_REFERENCES = Stage(
+    "choose by references",
+    512,
+    "The first picture is a scene with one object framed in yellow, and the second is that object close "
+    "up. Any others show the options' entities, for reference: another example of each, and not the very "
+    "object. Each option is followed by the entity that it seems to describe.\n{listed}\n\n"
+    "Choose the option whose entity the framed object is.",
+    _CHOICE,
 )

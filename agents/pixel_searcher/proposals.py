@@ -1,6 +1,6 @@
 """Boxes around a scene's objects, and the shortlist of them that is worth scoring."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise, product
 from typing import NamedTuple
 
@@ -25,7 +25,9 @@ class Sweep(NamedTuple):
 
 
 FIRST_SWEEP, FINER_SWEEP = Sweep(2, 100, 0.002, 0.98), Sweep(3, 150, 0.001, 0.99)
-_AGREEING_IOU = 0.8
+_AGREEING_IOU, _FRAGMENT_IOU = 0.8, 0.5
+_RATED_AT_ONCE = 20
+"""The saliency stage's 512 tokens hold the scores of 24."""
 
 
 def propose(inquiry: Inquiry, scene: Image.Image, sweep: Sweep = FIRST_SWEEP) -> list[Candidate]:
@@ -71,19 +73,36 @@ def _tiles(size: tuple[int, int], count: int) -> Iterator[Box]:
             yield left, top, right, bottom
 
 
-def _detect(inquiry: Inquiry, scene: Image.Image, sweep: Sweep) -> Iterator[Candidate]:
+def _detect(inquiry: Inquiry, scene: Image.Image, sweep: Sweep) -> list[Candidate]:
     most = inquiry.settings.max_boxes * sweep.percent_of_boxes // 100
-    for tile in _tiles(scene.size, sweep.tiles):
-        frame, (x, y) = inquiry.model._frame(scene.crop(tile)), tile[:2]
-        for item in inquiry.ask(prompts.DETECT, frame=frame, most=most).items("detections")[:most]:
-            if box := frame.read(item.get("bbox") or item.get("bbox_2d")):
-                yield Candidate("", (box[0] + x, box[1] + y, box[2] + x, box[3] + y), item.text("label"))
+    tiles = list(_tiles(scene.size, sweep.tiles))
+    frames = [inquiry.model._frame(scene.crop(tile)) for tile in tiles]
+    replies = inquiry.ask_at_once([inquiry.call(prompts.DETECT, frame=each, most=most) for each in frames])
+    found = [
+        (Candidate("", (box[0] + x, box[1] + y, box[2] + x, box[3] + y), item.text("label")), (x, y, *end))
+        for (x, y, *end), frame, reply in zip(tiles, frames, replies, strict=True)
+        for item in reply.items("detections")[:most]
+        if (box := frame.read(item.get("bbox") or item.get("bbox_2d")))
+    ]
+    wholes = [each.box for each, tile in found if tile == tiles[0] and inquiry.settings.drop_fragments]
+    return [each for each, tile in found if not any(_is_cut_from(each.box, whole, tile) for whole in wholes)]
+
+
+def _is_cut_from(part: Box, whole: Box, tile: Sequence[int]) -> bool:
+    """Is it what the tile shows of an object that reaches past the tile's edge?"""
+    shown = max(whole[0], tile[0]), max(whole[1], tile[1]), min(whole[2], tile[2]), min(whole[3], tile[3])
+    return shown != whole and iou(part, shown) >= _FRAGMENT_IOU
 
 
 def _by_saliency(inquiry: Inquiry, scene: Image.Image, candidates: list[Candidate]) -> list[Candidate]:
     """They come largest first, and stay so if the reply rates none."""
     frame = inquiry.model._frame(scene)
-    listed = "\n".join(f"{each.id}: {each.label} {frame.write(each.box)}" for each in candidates)
-    rated = inquiry.ask(prompts.SALIENCY, frame=frame, listed=listed).items("scores")
+    lines = [f"{each.id}: {each.label} {frame.write(each.box)}" for each in candidates]
+    size = len(lines) if inquiry.version == 1 else _RATED_AT_ONCE
+    groups = ("\n".join(lines[start : start + size]) for start in range(0, len(lines), size))
+    replies = inquiry.ask_at_once(
+        [inquiry.call(prompts.SALIENCY, frame=frame, listed=each) for each in groups]
+    )
+    rated = (item for reply in replies for item in reply.items("scores"))
     saliency = {item.text("id"): item.number("saliency_score", 1, 0.5) for item in rated}
     return sorted(candidates, key=lambda each: -saliency.get(each.id, 0.5))

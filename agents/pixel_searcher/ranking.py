@@ -39,6 +39,12 @@ def ranked(candidates: Sequence[Candidate], scene: Image.Image, settings: Settin
     return sorted(scored, key=lambda each: -each.final)
 
 
+def is_beyond_doubt(direct: Candidate, scene: Image.Image) -> bool:
+    """The model was sure of its box, and on a closer look found much for it and next to nothing against."""
+    is_supported = direct.support >= 4.5 and direct.contradiction <= 0.5
+    return is_supported and direct.confidence >= 0.9 and direct.share_of(scene) < 0.9
+
+
 def nothing_fits(candidates: Sequence[Candidate]) -> bool:
     is_refuted = all(each.support <= 1 and each.contradiction >= 4 for each in candidates[:6])
     return candidates[0].final < 0.75 or (is_refuted and all(each.support < 2 for each in candidates))

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain, islice
 from statistics import fmean
 
 from PIL import Image
 
+from ..json_replies import Reply
+from ..model import Call
 from . import prompts
 from .candidates import Candidate, close_up, framed
 from .inquiry import Inquiry
@@ -19,22 +22,26 @@ def rate(
     inquiry: Inquiry, scene: Image.Image, target: Target, candidates: Sequence[Candidate]
 ) -> list[Candidate]:
     if inquiry.settings.scorer == "vlm":
-        return [_by_vlm(inquiry, scene, target, candidate) for candidate in candidates]
+        calls = [_calls(inquiry, scene, target, candidate) for candidate in candidates]
+        replies = iter(inquiry.ask_at_once(list(chain(*calls))))
+        return [_rated(each, *islice(replies, len(own))) for each, own in zip(candidates, calls, strict=True)]
     return rate_by_encoder(inquiry, scene, [(each, target) for each in candidates])
 
 
-def _by_vlm(inquiry: Inquiry, scene: Image.Image, target: Target, candidate: Candidate) -> Candidate:
+def _calls(inquiry: Inquiry, scene: Image.Image, target: Target, candidate: Candidate) -> list[Call]:
+    """Its score, and then its match with each reference."""
     crop = close_up(scene, candidate.box)
     pictures = [framed(scene, [candidate.box]), crop, *target.pictures(2)]
-    reply = inquiry.ask(prompts.SCORE, pictures, None, **target.fields())
-    match = None
-    if target.references and inquiry.settings.reference_match:
-        replies = (
-            inquiry.ask(prompts.MATCH, [reference, crop], name=target.hypothesis.name)
-            for reference in target.references.values()
-        )
-        scores = [score for each in replies if (score := each.number("match_score", _TOP, -1)) >= 0]
-        match = fmean(scores) if scores else 0.0
+    references = target.references.values() if inquiry.settings.reference_match else ()
+    return [
+        inquiry.call(prompts.SCORE, pictures, None, **target.fields()),
+        *(inquiry.call(prompts.MATCH, [each, crop], name=target.hypothesis.name) for each in references),
+    ]
+
+
+def _rated(candidate: Candidate, reply: Reply, *matches: Reply) -> Candidate:
+    scores = [score for each in matches if (score := each.number("match_score", _TOP, -1)) >= 0]
+    match = fmean(scores or [0.0]) if matches else None
     return replace(
         candidate,
         support=reply.number("support_score", _TOP),

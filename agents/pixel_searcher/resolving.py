@@ -35,6 +35,11 @@ class Resolver:
         hypothesis = self._search_and_reason(steps) or self._force()
         return hypothesis and self._checked(hypothesis)
 
+    def resolve_briefly(self) -> Hypothesis | None:
+        """For one of several options: its own words are searched first, and nothing is verified."""
+        self._search(self._question)
+        return self._search_and_reason((self._question,)) or self._force()
+
     def _search_and_reason(self, steps: tuple[str, ...]) -> Hypothesis | None:
         rounds, used, thought = self._inquiry.settings.search_rounds, 0, None
         while used < rounds:

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from ...corpus.errors import StillwebError
-from ..settings import AgentSettings
+from ..settings import PaperSettings
 
 _LAPTOP = {
     "stepwise": True,
@@ -15,9 +15,11 @@ _LAPTOP = {
     "direct_candidate": False,
     "candidates": 12,
 }
+ADDED_IN_VERSION_2 = ("trust_direct", "drop_fragments", "option_search", "option_references")
+_BEYOND_THE_PAPER = (*ADDED_IN_VERSION_2, "constrain", "stepwise")
 
 
-class Settings(AgentSettings):
+class Settings(PaperSettings):
     search_rounds: int = Field(default=5, ge=1, le=50)
     results_per_query: int = Field(default=5, ge=1, le=100)
     references: int = Field(default=3, ge=0, le=10)
@@ -34,6 +36,15 @@ class Settings(AgentSettings):
     direct_only: bool = False
     direct_candidate: bool = True
 
+    trust_direct: bool = True
+    """Propose nothing more once the direct box is rated beyond doubt."""
+    drop_fragments: bool = True
+    """Leave out the parts of objects that the tiles cut off."""
+    option_search: bool = True
+    """Search as often for an option as for a question, and not just once."""
+    option_references: bool = True
+    """Show each option's appearance and a picture of it when choosing."""
+
     constrain: bool = True
     """Hold a model in this process to each stage's JSON."""
     stepwise: bool = False
@@ -45,7 +56,11 @@ class Settings(AgentSettings):
     @classmethod
     def complete(cls, given: Mapping[str, object], profile: str = "gpu") -> "Settings":
         """Fill in the defaults of the profile."""
-        settings = cls._parse(_LAPTOP if profile == "laptop" else {}, given)
+        defaults: Mapping[str, object] = _LAPTOP if profile == "laptop" else {}
+        if given.get("protocol") == "paper":
+            defaults = dict.fromkeys(_BEYOND_THE_PAPER, False)
+        settings = cls._parse(defaults, given)
+        settings._rule_out_for_paper(*_BEYOND_THE_PAPER)
         if settings.direct_only and not settings.direct_candidate:
             raise StillwebError(
                 "direct_only needs direct_candidate=true, and so a VLM that gives boxes. The laptop's cannot."

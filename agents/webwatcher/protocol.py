@@ -5,18 +5,22 @@ import re
 from typing import Any
 
 from ..episode import ToolCall
-from ..json_replies import json_object, without_reasoning
+from ..json_replies import json_object
 from ..model import any_of
 from ..models.base import Turn
+from ..responses import Response
 from ..toolbox import Action
 from .tools import Tools
 
-PROMPT_VERSION = 1
 ANSWER = "answer"
 LAST_TURN = "There are no more tool calls. Answer now."
 _FORMAT = (
     "Each turn is <think>your reasoning</think> and then either "
     '<tool_call>{"name": NAME, "arguments": {...}}</tool_call> or <answer>a few words</answer>.'
+)
+_NATIVE_FORMAT = (
+    "In each turn, either call one of the tools that you were given, or call none and write "
+    "<answer>a few words</answer>."
 )
 _ADVICE = (
     "You answer a question by research on the web. Look closely at any picture, and split the question into "
@@ -36,7 +40,9 @@ def as_text(text: str) -> str:
 
 def opening(tools: Tools) -> list[Turn]:
     question, settings = tools.question, tools.settings
-    if settings.brief:
+    if settings.native_tools:
+        system = f"{_ADVICE}\n\n{_NATIVE_FORMAT}"
+    elif settings.brief:
         listed = (
             f"{name}({', '.join(each.name for each in tools.parameters(name))})" for name in tools.names
         )
@@ -58,9 +64,17 @@ def write_answer(thought: str, answer: str) -> str:
     return f"<think>{as_text(thought)}</think>\n<answer>{as_text(answer)}</answer>"
 
 
-def read_move(reply: str) -> Action:
-    """The first call or answer outside the model's thoughts."""
-    found = _MOVE.search(without_reasoning(reply))
+def moves_in(reply: Response) -> list[Action]:
+    """Each native call, or else the one move in its text."""
+    native = (
+        Action.of(each._replace(name=_RELEASED_NAMES.get(each.name, each.name))) for each in reply.calls
+    )
+    return list(native) or [read_move(reply.said)]
+
+
+def read_move(said: str) -> Action:
+    """The first call or answer."""
+    found = _MOVE.search(said)
     if found is None:
         return Action("", "text", problem="The reply holds no tool call and no answer.")
     body = _FENCE.sub("", found[2].strip()).strip()
@@ -88,6 +102,12 @@ def observation(call: ToolCall, tools: Tools) -> Turn:
     shown = call.images[: tools.settings.pictures] if entries and "picture" in entries[0] else ()
     # A small model needs only the name of a picture that it has been given already.
     shown = () if tools.settings.brief and call.tool == "reverse_image_search" else shown
+    if shown and tools.version > 1 and not tools.settings.brief:
+        names = ", ".join(entry["picture"] for entry in entries[: len(shown)])
+        others = " To see another, use analyze_image." * (
+            len(entries) > len(shown) and "analyze_image" in tools.names
+        )
+        lines.append(f"Attached, in this order: {names}.{others}")
     return Turn(
         "user",
         as_text("\n".join(lines)) or "No results. Try other words.",

@@ -1,18 +1,17 @@
 """Read a page for a goal."""
 
+import re
 from collections import Counter
 
 from ...corpus.records import Page
-from ...corpus.words import SENTENCE_END, one_line, shorten
+from ...corpus.words import SENTENCE_END, folded_words, one_line, shorten, spaced_words
 from ...simulator.text.terms import ranking_terms, terms_of
 from ..json_replies import Reply, shape, text
 from ..model import Model
 from .settings import Settings
 
 _EVIDENCE_LENGTH, _BRIEF_EVIDENCE_LENGTH, _LONGEST_PIECE = 1500, 400, 400
-_READING = shape(
-    {"evidence": text("the words that matter, copied exactly"), "summary": text("what they say")}
-)
+_LONGEST_QUOTATION = 4000
 
 
 def passages_for(goal: str, page_text: str, length: int) -> str:
@@ -37,18 +36,30 @@ def passages_for(goal: str, page_text: str, length: int) -> str:
     return "\n".join(pieces[place] for place in sorted(kept))
 
 
-def read_for(goal: str, page: Page, model: Model, settings: Settings) -> dict[str, str]:
+def read_for(goal: str, page: Page, model: Model, settings: Settings, version: int) -> dict[str, str]:
     """The evidence is always the page's own words."""
     picked = passages_for(goal, page.text, _BRIEF_EVIDENCE_LENGTH if settings.brief else _EVIDENCE_LENGTH)
     if settings.reader == "passages" or not page.text:
         return {"evidence": picked}
+    held_to, kept, max_tokens = (
+        (300, 500, 1024) if version == 1 else (_LONGEST_QUOTATION, _LONGEST_QUOTATION, 2048)
+    )
+    reading = shape(
+        {"evidence": text("the words that matter, copied exactly", held_to), "summary": text("what they say")}
+    )
     prompt = (
         f"Page: {page.title}\n{passages_for(goal, page.text, settings.page_characters)}\n\n"
-        f"Goal: {goal}\n\nFind what this page says on the goal. Reply with JSON alone: {_READING.example}"
+        f"Goal: {goal}\n\nFind what this page says on the goal. Reply with JSON alone: {reading.example}"
     )
-    reply = Reply(
-        model.ask(prompt, max_tokens=1024, pattern=_READING.pattern if settings.constrain else None)
-    )
-    quoted = reply.text("evidence")
-    is_quote = quoted and quoted in one_line(page.text)
+    pattern = reading.pattern if settings.constrain else None
+    reply = Reply(model._reply(prompt, max_tokens=max_tokens, pattern=pattern).said)
+    quoted = reply.text("evidence", kept)
+    is_quote = quoted and (quoted in one_line(page.text) if version == 1 else _is_quoted(quoted, page.text))
     return {"evidence": quoted if is_quote else picked, "summary": reply.text("summary")}
+
+
+def _is_quoted(quoted: str, page_text: str) -> bool:
+    """Each of its passages must be on the page, word for word. The page's Markdown marks may be left out."""
+    passages = (each for part in re.split(r"\[?(?:\.\.\.|…)\]?", quoted) for each in SENTENCE_END.split(part))
+    wanted, page = [spaced_words(each) for each in passages if folded_words(each)], spaced_words(page_text)
+    return bool(wanted) and all(each in page for each in wanted)

@@ -5,12 +5,15 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..settings import AgentSettings
+from ..settings import PaperSettings
+from ..versions import NEWEST
 
+PROMPT_VERSION = NEWEST["webwatcher"]
 _LAPTOP = {"brief": True, "results": 2, "pictures": 1, "reader": "passages", "max_steps": 6}
+_BEYOND_THE_PAPER = ("synthesis", "constrain", "brief", "native_tools")
 
 
-class Settings(AgentSettings):
+class Settings(PaperSettings):
     max_steps: int = Field(default=12, ge=0, le=100)
     """Turns with a tool call, or with a mistake. One more is left for the answer."""
     results: int = Field(default=10, ge=1, le=20)
@@ -23,7 +26,14 @@ class Settings(AgentSettings):
     brief: bool = False
     """A short prompt, and short replies, for the smallest models."""
     constrain: bool = True
+    native_tools: bool = False
+    """Offer the tools through the server's own tool calling, in place of tags."""
 
     @classmethod
     def complete(cls, given: Mapping[str, object], profile: str = "gpu") -> "Settings":
-        return cls._parse(_LAPTOP if profile == "laptop" else {}, given)
+        defaults: Mapping[str, object] = _LAPTOP if profile == "laptop" else {}
+        if given.get("protocol") == "paper":
+            defaults = dict.fromkeys(_BEYOND_THE_PAPER, False)
+        settings = cls._parse(defaults, given)
+        settings._rule_out_for_paper(*_BEYOND_THE_PAPER)
+        return settings

@@ -9,7 +9,8 @@ from ...corpus.words import one_line, shorten
 from ...simulator import ImageHit, Web
 from ..episode import Question
 from ..gallery import Gallery
-from ..model import Model
+from ..model import Call, Model
+from ..models.base import Turn
 from ..toolbox import Result, Toolbox
 from .reading import read_for
 from .settings import Settings
@@ -23,6 +24,7 @@ _PICTURES_A_PAGE = 5
 
 
 class Tools(Toolbox):
+    AGENT = "webwatcher"
     NAMES = (
         "web_search",
         "image_search",
@@ -68,7 +70,7 @@ class Tools(Toolbox):
                     raise
                 entries.append({"title": "Not found", "link": "", "text": str(error)})
                 continue
-            read = read_for(goal, page, self.model, self.settings)
+            read = read_for(goal, page, self.model, self.settings, self.version)
             shown = page.images[:_PICTURES_A_PAGE]
             lines = [read["evidence"], f"Summary: {read['summary']}" if read.get("summary") else ""]
             lines += (f"Picture {self._named(each.image)}: {shorten(each.caption, 100)}" for each in shown)
@@ -81,13 +83,12 @@ class Tools(Toolbox):
         """Describe a named picture, read any text in it, and rate how it fits the question."""
         handle, question = self.gallery.handle(image), self.question.text
         picture, length = self.web.image(handle), 48 if self.settings.brief else 400
-        description, writing = (
-            one_line(self.model.ask(prompt, [picture], max_tokens=length))
-            for prompt in (
-                f"Describe this picture, above all what bears on this question: {question}",
-                "Copy out the text in this picture. If it has none, say: None.",
-            )
+        prompts = (
+            f"Describe this picture, above all what bears on this question: {question}",
+            "Copy out the text in this picture. If it has none, say: None.",
         )
+        calls = [Call([Turn("user", prompt, (picture,))], length, whole=False) for prompt in prompts]
+        description, writing = (one_line(each.prose) for each in self.model._at_once(calls))
         if (cosine := self.web._cosine_to_words(picture, question)) is None:
             prompt = f"Question: {question}\nDoes this picture help to answer it?"
             relevance = self.model.ask(prompt, [picture], choices=["Yes", "No"]).lower()

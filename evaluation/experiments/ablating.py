@@ -1,11 +1,15 @@
 """`ablate`: make every run of a plan, then compare them."""
 
+import json
 import logging
 import re
 from dataclasses import replace
 from pathlib import Path
 
-from ...agents.tape import read_tape, reusable
+from ...agents.budget import Budget
+from ...agents.reuse import Reusable
+from ...agents.tape import read_tape, spent_on
+from ...corpus.canonical import digest
 from ...corpus.files import claimed, write_json
 from ...corpus.workers import connected
 from ..generation.generate import generate_tasks
@@ -13,7 +17,7 @@ from ..loading import Shared
 from ..playing import agent_for
 from ..run_folder import RunFolder
 from ..running import run_sharing
-from ..settings import PathLike
+from ..settings import PathLike, RunSettings
 from .arms import ABLATION, ABLATION_FORMAT
 from .comparing import Comparison, compare
 from .plan import Generated, Plan, Variant, fingerprint, read_plan
@@ -22,25 +26,47 @@ RESULTS = ("results.csv", "results.md", "results.tex", "results.html", "plot.svg
 _log = logging.getLogger("stillweb")
 
 
-def ablate(plan: PathLike, out: PathLike, *, metric: str = "accuracy", ray: str | None = None) -> Comparison:
-    """Run the plan's grid into the folder `out`. Called again, it plays only what is missing or failed."""
+def ablate(
+    plan: PathLike,
+    out: PathLike,
+    *,
+    metric: str = "accuracy",
+    ray: str | None = None,
+    max_cost: float | None = None,
+    max_tokens: int | None = None,
+) -> Comparison:
+    """Run the plan's grid into the folder `out`. Called again, it plays only what is missing or failed.
+
+    The limits are for all the runs together, and take the place of the plan's.
+    """
     grid, folder = read_plan(Path(plan)), Path(out)
+    RunSettings(max_cost=max_cost, max_tokens=max_tokens)  # It checks them.
     for variant in grid.variants:
         agent_for(variant.settings.agent, variant.settings.agent_settings, "gpu", [])
     with claimed(folder, "ablation", ABLATION), connected(ray):
-        names = [[_folder_name(variant, seed) for seed in grid.seeds] for variant in grid.variants]
+        earlier = _earlier_stems(folder)
+        stems = [earlier.get(_wherever(each)) or _stem(each) for each in grid.variants]
         arms = [
-            {"name": variant.name, "factors": list(variant.factors.items()), "runs": runs}
-            for variant, runs in zip(grid.variants, names, strict=True)
+            {
+                "name": variant.name,
+                "factors": list(variant.factors.items()),
+                "runs": [f"{stem}-seed{seed}" for seed in grid.seeds],
+                "wherever": _wherever(variant),
+            }
+            for variant, stem in zip(grid.variants, stems, strict=True)
         ]
         write_json(folder / ABLATION, {"format": ABLATION_FORMAT, "arms": arms})
-        tasks, shared = _task_file(grid, folder), Shared()
-        for run in (folder / "runs").glob("*"):
-            shared.calls |= reusable(read_tape(RunFolder(run).tape))
-        cells = [(variant, seed) for variant in grid.variants for seed in grid.seeds]
-        for number, (variant, seed) in enumerate(cells, 1):
+        tasks, calls = _task_file(grid, folder), Reusable()
+        budget = Budget(max_cost or grid.max_cost, max_tokens or grid.max_tokens)
+        for run in sorted((folder / "runs").glob("*")):
+            entries = read_tape(RunFolder(run).tape).values()
+            calls.add(entries)
+            budget.add(spent_on(entries))
+        cells = [(*each, seed) for each in zip(grid.variants, stems, strict=True) for seed in grid.seeds]
+        shared = Shared(calls, budget)
+        for number, (variant, stem, seed) in enumerate(cells, 1):
             _log.info("Run %d of %d: %s, seed %d", number, len(cells), variant.name, seed)
-            run = folder / "runs" / _folder_name(variant, seed)
+            run = folder / "runs" / f"{stem}-seed{seed}"
             run_sharing(grid.snapshot, tasks, run, replace(variant.seeded(seed), ray=ray), shared)
         comparison = compare(folder, metric=metric)
         for name in RESULTS:
@@ -48,10 +74,27 @@ def ablate(plan: PathLike, out: PathLike, *, metric: str = "accuracy", ray: str 
     return comparison
 
 
-def _folder_name(variant: Variant, seed: int) -> str:
+def _stem(variant: Variant) -> str:
     """It follows from the settings, so a plan may grow or change and keep its finished runs."""
     agent = re.sub("[^A-Za-z0-9]+", "-", variant.settings.agent)[:30]
-    return f"{agent}-{fingerprint(variant.seeded(0))[:10]}-seed{seed}"
+    return f"{agent}-{fingerprint(variant.seeded(0))[:10]}"
+
+
+def _wherever(variant: Variant) -> str:
+    """The same when a server has only moved. Addresses that the grid varies are part of the name."""
+    settings = variant.seeded(0)
+    nowhere = replace(
+        settings, endpoint=settings.endpoint and "", judge_endpoint=settings.judge_endpoint and ""
+    )
+    return digest([variant.name, fingerprint(nowhere)])[:16]
+
+
+def _earlier_stems(folder: Path) -> dict[str, str]:
+    try:
+        arms = json.loads((folder / ABLATION).read_bytes())["arms"]
+        return {arm["wherever"]: Path(arm["runs"][0]).name.rpartition("-seed")[0] for arm in arms}
+    except (OSError, ValueError, LookupError, TypeError):
+        return {}  # The runs are then found by their settings alone.
 
 
 def _task_file(grid: Plan, folder: Path) -> Path:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from ...corpus.canonical import digest
@@ -24,7 +25,10 @@ class StoredRun:
         self.header = self._folder.finished_header()
         if "scores" not in self.header:
             raise StillwebError(f"The run {path} has no scores. Repeat its `stillweb run` command.")
-        self.marks = {mark["task"]: mark for mark in self.header["scores"]["marks"]}
+        self.marks: dict[str, list[dict[str, Any]]] = {}
+        """For each task, a mark from each repeat."""
+        for mark in self.header["scores"]["marks"]:
+            self.marks.setdefault(mark["task"], []).append(mark)
 
     @cached_property
     def tasks(self) -> dict[str, tuple[str, str]]:
@@ -36,12 +40,14 @@ class StoredRun:
         }
 
     @cached_property
-    def episodes(self) -> dict[str, Episode]:
-        return self._folder.episodes()
+    def samples(self) -> list[dict[str, Episode]]:
+        return self._folder.samples()
 
     def score(self, task: str, metric: str) -> float:
-        mark = self.marks[task]
-        return float(mark["iou"] if metric == "iou" and mark.get("iou") is not None else mark["correct"])
+        return fmean(
+            mark["iou"] if metric == "iou" and mark.get("iou") is not None else mark["correct"]
+            for mark in self.marks[task]
+        )
 
 
 @dataclass

@@ -1,18 +1,23 @@
 """`compare`: pair runs by task."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from ...agents.models.base import LIVE
+from ...agents.models.usage import Usage, total
 from ...corpus.errors import StillwebError, unknown
+from ..diagnosis import FAILED
+from ..intervals import Interval, mean_interval
+from ..remarks import remarks_on
 from ..run_folder import scored_as
 from ..scoring import AGENT_NOTES
 from ..settings import PathLike
 from .arms import ABLATION, Arm, read_arms
 from .parting import Parting, first_parting
-from .statistics import Interval, holm, mean_interval, paired
+from .statistics import holm, paired
 
 METRICS = ("accuracy", "iou")
 
@@ -53,6 +58,9 @@ class ArmResult:
     failed: int
     """Episodes that ended in an error."""
     versus: Difference | None
+    usage: Usage = field(default_factory=Usage)
+    """Of its episodes on the compared tasks, whether they were paid for or taken from another run."""
+    repeats: int = 1
 
 
 @dataclass(frozen=True)
@@ -95,13 +103,13 @@ def compare(*runs: PathLike, metric: str = "accuracy") -> Comparison:
         len(tasks),
         tuple(_result(arm, tasks, metric, each) for arm, each in zip(arms, versus, strict=True)),
         tuple(_warnings(arms, len(tasks))),
-        tuple(note for agent, note in AGENT_NOTES.items() if agent in agents),
+        (*(note for agent, note in AGENT_NOTES.items() if agent in agents), *_remarks(arms)),
     )
 
 
 def _result(arm: Arm, tasks: Sequence[str], metric: str, versus: Difference | None) -> ArmResult:
     scores = [arm.score(task, metric) for task in tasks]
-    episodes = [run.episodes[task] for run in arm.runs for task in tasks]
+    episodes = [sample[task] for run in arm.runs for sample in run.samples for task in tasks]
     known = [not each["solvable"] for each in episodes if each.get("solvable") is not None]
     return ArmResult(
         arm.name,
@@ -112,6 +120,8 @@ def _result(arm: Arm, tasks: Sequence[str], metric: str, versus: Difference | No
         fmean(known) if known else None,
         sum(bool(each["error"]) for each in episodes),
         versus,
+        total(Usage.of(each.get("usage")) for each in episodes),
+        len(arm.runs[0].samples),
     )
 
 
@@ -123,13 +133,32 @@ def _difference(baseline: Arm, arm: Arm, tasks: Sequence[str], metric: str) -> D
     for task, old, new in zip(tasks, before, after, strict=True):
         # Of several seeds, one whose outcome changed tells most.
         telling = sorted(pairs, key=lambda pair: pair[0].score(task, metric) == pair[1].score(task, metric))
-        partings = (first_parting(one.episodes[task], two.episodes[task]) for one, two in telling)
+        partings = (
+            first_parting(ours[task], theirs[task])
+            for one, two in telling
+            for ours, theirs in zip(one.samples, two.samples, strict=False)
+        )
         parting = next(filter(None, partings), None)
         parted += parting is not None
         if round(old - new, 12):
             flips.append(Flip(task, baseline.runs[0].tasks[task][0], old, new, parting))
     outcome = paired(before, after)
     return Difference(*outcome, outcome.p_value, tuple(flips), parted)
+
+
+def _remarks(arms: Sequence[Arm]) -> Iterator[str]:
+    """Each once, with the arms that it holds for."""
+    holders: dict[str, dict[str, None]] = {}
+    for arm in arms:
+        remarks = [each for run in arm.runs for each in remarks_on(run.header)]
+        has_model = arm.runs[0].header["model"].get("name") != "none"
+        is_live = arm.runs[0].header.get("model_details", {}).get("repeatable") == LIVE
+        if has_model and is_live and len(arm.runs) > 1 == len({run.header["digest"] for run in arm.runs}):
+            remarks.append("Every seed gave the same episodes, so they count as one sample.")
+        for remark in remarks:
+            holders.setdefault(remark, {})[arm.name] = None
+    for remark, names in holders.items():
+        yield remark if len(names) == len(arms) else f"{'; '.join(names)}: {remark}"
 
 
 def _warnings(arms: Sequence[Arm], shared: int) -> Iterator[str]:
@@ -141,3 +170,11 @@ def _warnings(arms: Sequence[Arm], shared: int) -> Iterator[str]:
         yield f"The runs differ in tasks. Only the {shared} that all share are compared; {', '.join(more)}."
     if len(methods := sorted({each["scores"]["method"] for each in headers.values()})) > 1:
         yield f"The runs were scored in different ways: {' / '.join(methods)}."
+    for arm in arms:
+        if unmarked := sum(len(run.header["scores"].get("unmarked", ())) for run in arm.runs):
+            yield f"Answers of {arm.name} that the judge did not mark: {unmarked}. A rerun marks them."
+    if any(FAILED in run.header["scores"]["overall"]["failures"] for arm in arms for run in arm.runs):
+        yield "Episodes that ended in an error count as wrong. The same command tries them again."
+    versions = {(each["agent"], each["prompt_version"]) for each in headers.values()}
+    if len(versions) > len({agent for agent, _ in versions}):
+        yield "The runs differ in the version of an agent's prompts."

@@ -9,8 +9,10 @@ from ...corpus.errors import unknown
 from ...corpus.files import write_atomically
 from ...corpus.words import one_line
 from ...corpus.writing import csv_bytes, rendered
+from ..remarks import money, tokens
 from .comparing import ArmResult, Comparison
 
+_USED = ("calls", "input_tokens", "output_tokens", "cost", "cut_off")
 _PICTURES = (".svg", ".png", ".pdf")
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
@@ -29,11 +31,14 @@ def _flipped(arm: ArmResult) -> tuple[int, int]:
 
 def table(comparison: Comparison) -> list[list[str]]:
     """With its headings, and without the columns that have nothing to say."""
-    headings = ["run", comparison.metric, "95% interval", "impossible", "errors"]
+    headings = ["run", comparison.metric, "95% interval", "impossible", "errors", "cut off", "tokens", "cost"]
     rows = [[*headings, "difference", "its interval", "p", "Holm p", "gained", "lost"]]
     for arm in comparison.arms:
         row = [one_line(arm.name), f"{arm.score:.1%}", "{:.0%} to {:.0%}".format(*arm.interval)]
         row += ["" if arm.impossible is None else f"{arm.impossible:.1%}", str(arm.failed or "")]
+        used = arm.usage
+        row += [str(used.cut_off or ""), tokens(used.tokens, used) * (used.uncounted < used.calls)]
+        row += [money(used) * (used.unpriced < used.calls)]
         if versus := arm.versus:
             low, high = (100 * each for each in versus.interval)
             row += [f"{100 * versus.difference:+.1f}", f"{low:+.1f} to {high:+.1f}", _p(versus.p_value)]
@@ -46,10 +51,11 @@ def table(comparison: Comparison) -> list[list[str]]:
 
 def remarks(comparison: Comparison) -> Iterator[str]:
     tests = sorted({arm.versus.test for arm in comparison.arms if arm.versus})
-    seeds = max(arm.runs for arm in comparison.arms)
+    seeds, repeats = (max(vars(arm)[name] for arm in comparison.arms) for name in ("runs", "repeats"))
+    samples = " and ".join(f"{n} {name}" for n, name in ((seeds, "seeds"), (repeats, "repeats")) if n > 1)
     yield (
         f"Tasks: {comparison.tasks:,}"
-        + f", each with its mean over {seeds} seeds" * (seeds > 1)
+        + f", each with its mean over {samples}" * bool(samples)
         + "."
         + f" Differences are from the first row, in points. Test: {', '.join(tests)}." * bool(tests)
     )
@@ -61,14 +67,17 @@ def _csv(comparison: Comparison) -> bytes:
     factors = list(dict.fromkeys(name for arm in comparison.arms for name in arm.factors))
     own = ["runs", "tasks", comparison.metric, "low", "high", "impossible", "errors"]
     paired = ["difference", "difference_low", "difference_high", "p_value", "adjusted_p_value", "test"]
-    rows: list[list[object]] = [["run", *factors, *own, *paired, "gained", "lost"]]
+    rows: list[list[object]] = [["run", *factors, *own, *paired, "gained", "lost", *_USED]]
     for arm in comparison.arms:
         row = [arm.name, *map(arm.factors.get, factors), arm.runs, comparison.tasks, arm.score, *arm.interval]
         row += [arm.impossible, arm.failed]
         if versus := arm.versus:
             row += [versus.difference, *versus.interval, versus.p_value, versus.adjusted_p_value, versus.test]
             row += _flipped(arm)
-        rows.append(row + [None] * (len(rows[0]) - len(row)))
+        used = arm.usage
+        counts = [None if used.uncounted else each for each in (used.input_tokens, used.output_tokens)]
+        row += [None] * (len(rows[0]) - len(row) - len(_USED))
+        rows.append([*row, used.calls, *counts, None if used.unpriced else used.cost, used.cut_off])
     return csv_bytes(rows)
 
 

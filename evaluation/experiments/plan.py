@@ -10,6 +10,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
+from ...agents.models.options import ModelOptions
+from ...agents.models.relay import PREFIX, relay_folder
 from ...agents.registry import setting_names
 from ...corpus.canonical import digest, to_json
 from ...corpus.errors import StillwebError, describe_invalid, unknown
@@ -19,7 +21,8 @@ from ...simulator.snapshot import is_built_in
 from ..settings import RunSettings
 
 MOST_RUNS = 10_000
-_NOT_IN_A_PLAN = ("agent_settings", "seed", "reuse", "ray")
+_NOT_IN_A_PLAN = ("agent_settings", "seed", "reuse", "ray", "max_cost", "max_tokens")
+_OPTIONS = {"model": "model_options", "judge": "judge_options"}
 _KEYS = ["set", *(each.name for each in fields(RunSettings) if each.name not in _NOT_IN_A_PLAN)]
 
 
@@ -39,6 +42,10 @@ class _Written(BaseModel):
     tasks: Any
     seeds: Annotated[list[int], OneOrMany, Field(min_length=1)] = [0]
     grid: dict[str, Any] = Field(default_factory=dict)
+    models: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    """By a model's name: its `endpoint`, and its options."""
+    max_cost: float | None = Field(default=None, gt=0)
+    max_tokens: int | None = Field(default=None, ge=1)
 
 
 @dataclass(frozen=True)
@@ -63,12 +70,20 @@ class Plan:
     tasks: Path | Generated
     seeds: list[int]
     variants: list[Variant]
+    max_cost: float | None = None
+    """For all the runs together, as is `max_tokens`."""
+    max_tokens: int | None = None
 
 
 def fingerprint(settings: RunSettings) -> str:
     """Of what decides a run's results."""
     # Without the defaults, so that a setting from a later release changes no folder's name.
-    chosen = {name: value for name, value in vars(settings).items() if value != getattr(RunSettings(), name)}
+    shaping = {name: ModelOptions.parse(vars(settings)[name]).identity() for name in _OPTIONS.values()}
+    chosen = {
+        name: each
+        for name, each in (vars(settings) | shaping).items()
+        if each != getattr(RunSettings(), name)
+    }
     return digest(chosen | {"workers": None})
 
 
@@ -84,6 +99,8 @@ def read_plan(path: Path) -> Plan:
             path.parent / tasks if isinstance(tasks, str) else Generated.model_validate(tasks),
             list(dict.fromkeys(written.seeds)),
             _variants(written, path.parent),
+            written.max_cost,
+            written.max_tokens,
         )
     except ValidationError as error:
         raise StillwebError(f"In the plan {path}: {describe_invalid(error)}.") from error
@@ -108,11 +125,19 @@ def _variants(written: _Written, folder: Path) -> list[Variant]:
     axes, shared = dict(_axes(written.grid)), written.model_extra or {}
     if (count := math.prod(map(len, axes.values())) * len(written.seeds)) > MOST_RUNS:
         raise StillwebError(f"the grid has {count:,} runs, and the most is {MOST_RUNS:,}.")
+    named = {
+        each
+        for role in _OPTIONS
+        for each in (shared.get(role), *axes.get((role,), ()))
+        if isinstance(each, str)
+    }
+    for name in sorted(written.models.keys() - named):
+        raise unknown("name in [models]", name, sorted(named))
     variants: dict[str, Variant] = {}
     unused: set[str] | None = None
     for values in product(*axes.values()):
         chosen = dict(zip(axes, values, strict=True))
-        cell = _cell(shared, chosen, folder)
+        cell = _cell(shared, chosen, written.models, folder)
         # A setting goes to the agents that have it, so that `direct` can stand beside them.
         given, own = cell.pop("set"), setting_names(str(cell.get("agent", RunSettings.agent)))
         unused = given.keys() - own if unused is None else unused - own
@@ -136,11 +161,20 @@ def _plain(value: Any) -> str:
     return spelled if isinstance(spelled, str) else to_json(spelled).decode()
 
 
-def _cell(shared: dict[str, Any], chosen: dict[tuple[str, ...], Any], folder: Path) -> dict[str, Any]:
+def _cell(
+    shared: dict[str, Any],
+    chosen: dict[tuple[str, ...], Any],
+    models: dict[str, dict[str, Any]],
+    folder: Path,
+) -> dict[str, Any]:
     cell: dict[str, Any] = {"set": {}}
     for path, value in (*(((key,), each) for key, each in shared.items()), *chosen.items()):
         if path[0] not in _KEYS:
-            raise unknown("key", path[0], ("snapshot", "tasks", "seeds", "grid", *_KEYS))
+            raise unknown(
+                "key",
+                path[0],
+                ("snapshot", "tasks", "seeds", "grid", "models", "max_cost", "max_tokens", *_KEYS),
+            )
         if path == ("conditions",) and isinstance(value, str):
             value = read_toml(folder / value, "conditions")
         for key in reversed(path):
@@ -150,6 +184,15 @@ def _cell(shared: dict[str, Any], chosen: dict[tuple[str, ...], Any], folder: Pa
         raise StillwebError("set and conditions must be tables.")
     if "conditions" in cell:
         cell["conditions"] = load_conditions(cell["conditions"]).stated()
+    for role, options in _OPTIONS.items():
+        if not isinstance(name := cell.get(role), str):
+            continue
+        own = dict(models.get(name, {}))
+        if "endpoint" in own:
+            cell["endpoint" if role == "model" else "judge_endpoint"] = own.pop("endpoint")
+        cell[options] = _merged(own, cell.get(options, {}))
+        if relay_folder(name):
+            cell[role] = f"{PREFIX}{folder / Path(name.removeprefix(PREFIX)).expanduser()}"
     for key in ("model", "segmenter", "judge"):
         if isinstance(cell.get(key), str) and cell[key] and (folder / cell[key]).is_dir():
             cell[key] = str((folder / cell[key]).resolve())

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from ...corpus.words import one_line, shorten
+from ..intervals import Interval
 from .comparing import ArmResult, Comparison
-from .statistics import Interval
 
 _STYLE: Any = {
     "text.parse_math": False,

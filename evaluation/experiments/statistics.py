@@ -6,9 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..scoring import Z_95, wilson_interval
-
-Interval = tuple[float, float]
+from ..intervals import Z_95, Interval, is_binary, t_interval
 
 
 class Paired(NamedTuple):
@@ -16,27 +14,6 @@ class Paired(NamedTuple):
     interval: Interval
     p_value: float
     test: str
-
-
-def _is_binary(*samples: Sequence[float]) -> bool:
-    return all(score in (0, 1) for sample in samples for score in sample)
-
-
-def _t_interval(values: Sequence[float], low: float) -> Interval:
-    from scipy import stats
-
-    if len(set(values)) < 2:
-        # No spread to go by: allow for as many unlike tasks as could have been missed.
-        unseen = 1 - 0.025 ** (1 / len(values))
-        return values[0] + (low - values[0]) * unseen, values[0] + (1 - values[0]) * unseen
-    bounds = stats.ttest_1samp(values, 0).confidence_interval()
-    return max(float(bounds.low), low), min(float(bounds.high), 1.0)
-
-
-def mean_interval(scores: Sequence[float]) -> Interval:
-    return (
-        wilson_interval(round(sum(scores)), len(scores)) if _is_binary(scores) else _t_interval(scores, 0.0)
-    )
 
 
 def paired(before: Sequence[float], after: Sequence[float]) -> Paired:
@@ -48,12 +25,12 @@ def paired(before: Sequence[float], after: Sequence[float]) -> Paired:
     gained, lost = sum(each > 0 for each in changes), sum(each < 0 for each in changes)
     sign_test = float(stats.binomtest(gained, gained + lost).pvalue) if gained + lost else 1.0
     difference = math.fsum(changes) / len(changes)
-    if _is_binary(before, after):
+    if is_binary(before, after):
         return Paired(difference, _bonett_price(gained, lost, len(changes)), sign_test, "exact McNemar")
     if len(set(changes)) < 2:
-        return Paired(difference, _t_interval(changes, -1.0), sign_test, "sign")
+        return Paired(difference, t_interval(changes, -1.0), sign_test, "sign")
     return Paired(
-        difference, _t_interval(changes, -1.0), float(stats.ttest_1samp(changes, 0).pvalue), "paired t"
+        difference, t_interval(changes, -1.0), float(stats.ttest_1samp(changes, 0).pvalue), "paired t"
     )
 
 

@@ -9,18 +9,20 @@ from pathlib import Path
 from typing import Any
 
 from ...agents.interlv.findings import readable_results, thought_in
+from ...agents.models.usage import Usage
 from ...agents.registry import pixel_searcher_settings
 from ...corpus.errors import StillwebError
 from ...corpus.files import write_atomically
 from ...corpus.words import shorten
 from ...corpus.writing import rendered
-from ..diagnosis import CAUSES, IMPOSSIBLE, SCENE_CAUSES, UNKNOWN, WRONG_ANSWER, calls_of, reached
-from ..episodes import Episode
+from ..diagnosis import CAUSES, FAILED, IMPOSSIBLE, SCENE_CAUSES, UNKNOWN, WRONG_ANSWER, calls_of, reached
+from ..episodes import Episode, key_of, play_name, plays_of
 from ..evidence import Hop
 from ..generation.wording import appearance, told_apart
 from ..previews import PICTURES_A_CALL, pictures_shown, preview_path
+from ..remarks import money, remarks_on, spending, tokens
 from ..run_folder import RunFolder
-from ..table import HEADINGS, scene_rows, score_rows
+from ..table import scene_rows, score_rows, usage_rows
 from ..tasks import Task
 from .scene import scene_view
 
@@ -31,31 +33,34 @@ _LONGEST_OUTPUT = 6000
 def write_report(run: str | os.PathLike[str], out: str | os.PathLike[str] | None = None) -> Path:
     """Write one self-contained HTML file, by default `report.html` in the run. It needs no snapshot."""
     folder = RunFolder(Path(run))
-    header, tasks, stored = folder.finished_header(), folder.tasks(), folder.episodes()
+    header, tasks, stored = folder.finished_header(), folder.tasks(), folder.samples()
     path = folder.path / "report.html" if out is None else Path(out)
     if path.exists() and (path.is_dir() or _SIGNATURE not in path.read_bytes()[:500]):
         raise StillwebError(f"{path} exists and is not a report. Choose another name.")
     try:
-        episodes, scores = [stored[task.id] for task in tasks], header["scores"]
+        plays = plays_of(tasks, len(stored))
+        episodes, scores = [stored[repeat - 1][task.id] for task, repeat in plays], header["scores"]
     except KeyError as error:
         raise StillwebError(f"The run {run} is damaged: it lacks {error}.") from None
-    marks = {mark["task"]: mark for mark in scores["marks"]}
+    marks = {key_of(mark): mark for mark in scores["marks"]}
     previews = {handle: preview_path(folder.previews, handle) for handle in pictures_shown(tasks, episodes)}
     present = {handle: file for handle, file in previews.items() if file.is_file()}
     page = rendered(
         Path(__file__).with_name("page.html"),
         run=header,
         scores=scores,
-        headings=HEADINGS,
         rows=score_rows(scores),
         scene_rows=scene_rows(scores),
-        notes=[*scores["notes"], *_stand_ins(header)],
+        usage_rows=usage_rows(scores),
+        spent=spending(Usage.of(header["spent"])) if header.get("spent") else "",
+        notes=[*scores["notes"], *remarks_on(header), *_stand_ins(header)],
         causes=CAUSES,
         chart=_chart(scores["marks"]),
         kinds=sorted({task.kind for task in tasks if task.kind}),
         episodes=[
-            _episode(task, each, marks.get(task.id), folder.path)
-            for task, each in zip(tasks, episodes, strict=True)
+            _episode(play.task, each, marks.get(play.key), folder.path)
+            | {"name": play_name(*play.key), "unmarked": scores.get("unmarked", {}).get(play_name(*play.key))}
+            for play, each in zip(plays, episodes, strict=True)
         ],
         picture_numbers={handle: number for number, handle in enumerate(present)},
         pictures=[base64.b64encode(file.read_bytes()).decode() for file in present.values()],
@@ -83,6 +88,7 @@ def _chart(marks: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     """A bar for each hop that broke first, split by cause."""
     # After the hops come the answer itself, and failures of unknown cause.
     places = {WRONG_ANSWER: (1, 0, "the answer"), UNKNOWN: (2, 0, "unknown"), IMPOSSIBLE: (3, 0, IMPOSSIBLE)}
+    places[FAILED] = (4, 0, "failed")
     places |= {cause: (1, 1 + stage, cause) for stage, cause in enumerate(SCENE_CAUSES)}
     failed = (mark for mark in marks if not mark["correct"])
     counts = Counter((places.get(m["cause"]) or (0, m["hop"], f"hop {m['hop']}"), m["cause"]) for m in failed)
@@ -127,6 +133,17 @@ def _call(call: dict[str, Any], gold: set[str]) -> dict[str, Any]:
     }
 
 
+def _used(usage: Usage) -> str:
+    parts = {
+        f"Calls to the model: {usage.calls}": usage.calls,
+        f"tokens: {tokens(usage.tokens, usage)}": usage.tokens,
+        f"cost: {money(usage)}": usage.unpriced < usage.calls,
+        f"replies cut off: {usage.cut_off}": usage.cut_off,
+        f"requests shortened: {usage.shortened}": usage.shortened,
+    }
+    return "; ".join(part for part, applies in parts.items() if applies)
+
+
 def _episode(task: Task, episode: Episode, mark: dict[str, Any] | None, run: Path) -> dict[str, Any]:
     calls, gold = calls_of(episode), {handle for hop in task.evidence for handle in hop.images}
     steps = [
@@ -145,6 +162,7 @@ def _episode(task: Task, episode: Episode, mark: dict[str, Any] | None, run: Pat
         "scene": task.scene and scene_view(task, task.scene, episode, run),
         "outcome": "unscored" if mark is None else "right" if mark["correct"] else "wrong",
         "steps": steps,
+        "used": _used(Usage.of(episode.get("usage"))),
         "hops": [
             (hop, _hop_in_words(hop), None if calls is None else reached(hop, calls)) for hop in task.evidence
         ],

@@ -54,6 +54,8 @@ def write_trajectories(
         raise StillwebError(
             "Name the agent whose format to write. The oracle teaches it with --model oracle."
         )
+    if settings.repeats > 1 or str(settings.agent_settings.get("native_tools", False)).lower() != "false":
+        raise StillwebError("Trajectories are written from one repeat, and in the agent's own tags.")
     folder = Path(out)
     with claimed(folder, "folder of trajectories", SUMMARY):
         if not (folder / SUMMARY).exists():

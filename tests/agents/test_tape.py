@@ -29,7 +29,7 @@ def test_a_line_cut_short_by_a_kill_is_dropped_but_other_damage_is_an_error(tmp_
     write(path, path.read_bytes() + b'{"format":1,"requ')
     ask(Tape(path), "B", "b")
     assert [ask(Tape(path, replaying=True), prompt) for prompt in "AB"] == ["a", "b"]
-    for damage, cause in ((b"oops\n", "line 1"), (b'{"format":2}\n', "Upgrade")):
+    for damage, cause in ((b"oops\n", "line 1"), (b'{"format":99}\n', "Upgrade")):
         with pytest.raises(StillwebError, match=cause):
             Tape(write(path, damage))
 

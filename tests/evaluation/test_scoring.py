@@ -11,8 +11,9 @@ from stillweb.agents import ToolCall
 from stillweb.corpus import StillwebError
 from stillweb.evaluation import RunSettings, replay, run, score
 from stillweb.evaluation.evidence import Hop
+from stillweb.evaluation.intervals import wilson_interval
 from stillweb.evaluation.matching import matches
-from stillweb.evaluation.scoring import score_episodes, wilson_interval
+from stillweb.evaluation.scoring import score_episodes
 from stillweb.evaluation.tasks import Task, read_tasks
 
 

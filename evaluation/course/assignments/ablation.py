@@ -11,9 +11,9 @@ from ....simulator.conditions.settings import load_conditions
 from ....simulator.conditions.web import ConditionedWeb
 from ...experiments.statistics import paired
 from ...generation.generate import generate_tasks
+from ...intervals import wilson_interval
 from ...matching import matches
 from ...playing import NoModel, Player
-from ...scoring import wilson_interval
 from ...tasks import read_tasks
 from ..cases import Case, Part, Setting
 

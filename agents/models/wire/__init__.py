@@ -1,0 +1,1 @@
+"""The two protocols that servers speak, each through its makers' client library."""
