@@ -12,13 +12,15 @@ import numpy as np
 from ...corpus.cache import WorkCache
 from ...corpus.tables import Array
 from ..batching import Batcher
-from .base import Encoder, EncoderSpec, Input, Precision, Role, content_hash
+from .base import OPEN_CLIP_PREFIX, Encoder, EncoderSpec, Input, Precision, Role, content_hash
 
 _REMEMBERED_QUERIES, _A_BATCH = 16_384, 8
 
 
 def vector_key(spec: EncoderSpec, precision: Precision, role: Role, item: Input) -> str:
-    return f"vector {spec.revision} {spec.scale} {precision} {role} {content_hash(item)}"
+    # With open_clip, one set of weights loads into architectures that give other vectors.
+    model = f"{spec.name} {spec.revision}" if spec.name.startswith(OPEN_CLIP_PREFIX) else spec.revision
+    return f"vector {model} {spec.scale} {precision} {role} {content_hash(item)}"
 
 
 def encode_all(

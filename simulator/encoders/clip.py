@@ -3,12 +3,14 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
 import torch
 from PIL import Image
 
+from ...corpus.canonical import digest
 from ...corpus.errors import StillwebError
 from ...corpus.tables import Array
 from ..hub import fetch
@@ -82,7 +84,7 @@ def image_settings(model_folder: str) -> Any:
 class OpenClipNetwork(_TwoTowers):
     """`name` is ARCHITECTURE/TAG, hf-hub:REPOSITORY or local-dir:FOLDER."""
 
-    def __init__(self, name: str, precision: Precision) -> None:
+    def __init__(self, name: str, revision: str | None, precision: Precision) -> None:
         import open_clip
 
         super().__init__(precision)
@@ -90,11 +92,20 @@ class OpenClipNetwork(_TwoTowers):
         architecture, _, tag = (name, "", "") if located else name.partition("/")
         if not (located or tag):
             raise StillwebError(f"Name the weights too, as in open_clip:{name}/laion2b_s34b_b79k.")
-        model = open_clip.create_model(architecture, tag or None, require_pretrained=True)
-        weights = hashlib.sha256()
-        for key, tensor in sorted(model.state_dict().items()):
-            weights.update(key.encode() + tensor.numpy().tobytes())
-        self.revision = weights.hexdigest()
+        create = partial(open_clip.create_model, architecture, tag or None, require_pretrained=True)
+        # OpenAI's weights, among others, need an activation that the plain architecture's name does not give.
+        is_misnamed = bool(
+            tag
+            and open_clip.get_pretrained_cfg(architecture, tag).get("quick_gelu")
+            and not open_clip.get_model_config(architecture).get("quick_gelu")
+        )
+        model = create(force_quick_gelu=is_misnamed)
+        self.revision = _weights_hash(model)
+        if is_misnamed and revision == self.revision:
+            # The snapshot was built with the architecture's own activation, and its queries must match.
+            model = create()
+        elif is_misnamed:
+            self.revision = digest([self.revision, "quick_gelu"])
         self.model = model.to(self._device, self._dtype).eval()
         self._tokenizer = open_clip.get_tokenizer(architecture)
         settings = open_clip.get_model_preprocess_cfg(model)
@@ -113,3 +124,10 @@ class OpenClipNetwork(_TwoTowers):
 
     def _read(self, texts: list[str]) -> Any:
         return self.model.encode_text(self._tokenizer(texts).to(self._device))
+
+
+def _weights_hash(model: Any) -> str:
+    weights = hashlib.sha256()
+    for key, tensor in sorted(model.state_dict().items()):
+        weights.update(key.encode() + tensor.numpy().tobytes())
+    return weights.hexdigest()

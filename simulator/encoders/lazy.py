@@ -7,7 +7,7 @@ from typing import Literal
 from ...corpus.errors import Unavailable, require
 from ...corpus.tables import Array
 from ..hub import loading, model_name
-from .base import EncoderSpec, Input, Network, Precision, Role, quantise
+from .base import OPEN_CLIP_PREFIX, EncoderSpec, Input, Network, Precision, Role, quantise
 
 Modality = Literal["image", "text"]
 
@@ -15,7 +15,6 @@ SIGLIP2 = EncoderSpec.of("google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc5
 MINILM = EncoderSpec.of(
     "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", 384
 )
-OPEN_CLIP_PREFIX = "open_clip:"
 
 
 class LazyEncoder:
@@ -75,5 +74,5 @@ def _load(name: str, revision: str | None, modality: Modality, precision: Precis
 
     with loading(name):
         if is_open_clip:
-            return OpenClipNetwork(name.removeprefix(OPEN_CLIP_PREFIX), precision)
+            return OpenClipNetwork(name.removeprefix(OPEN_CLIP_PREFIX), revision, precision)
         return TransformersNetwork(name, revision, precision)

@@ -10,7 +10,7 @@ from stillweb.corpus.cache import WorkCache
 from stillweb.corpus.hidden import question_pictures
 from stillweb.simulator import Web, build
 from stillweb.simulator.encoders.base import EncoderSpec, content_hash
-from stillweb.simulator.encoders.caching import encode_all
+from stillweb.simulator.encoders.caching import encode_all, vector_key
 from stillweb.simulator.encoders.lazy import MINILM, SIGLIP2, LazyEncoder
 from stillweb.simulator.snapshot import locate
 from stillweb.simulator.verification import verify
@@ -151,6 +151,76 @@ def test_open_clip_at_tiny_size(tmp_path):
         Web.open(tmp_path / "out").reverse_search(pennant("blue"))
     with pytest.raises(StillwebError, match="Name the weights"):
         build(recipe, tmp_path / "out", image_encoder="open_clip:ViT-B-32")
+
+
+@pytest.mark.models
+@pytest.mark.filterwarnings("ignore:QuickGELU mismatch")
+def test_open_clip_weights_get_their_activation_and_old_snapshots_keep_theirs(tmp_path, monkeypatch):
+    """Registered as OpenAI's weights are: under the plain architecture, and under one with QuickGELU."""
+    from open_clip import factory, pretrained
+
+    save_tiny_open_clip(tmp_path, seed=0)
+    config = json.loads((tmp_path / "open_clip_config.json").read_bytes())["model_cfg"]
+    tag = {"file": str(tmp_path / "open_clip_model.safetensors"), "quick_gelu": True}
+    for architecture, is_quick in (("Tiny", False), ("Tiny-quickgelu", True)):
+        monkeypatch.setitem(factory._MODEL_CONFIGS, architecture, config | {"quick_gelu": is_quick})
+        monkeypatch.setitem(pretrained._PRETRAINED, architecture, {"openai": tag})
+
+    def floats(encoder):
+        encoder.encode(["a"], "query")
+        return encoder._network.embed([pennant("red")], "image").tolist()
+
+    name = "open_clip:Tiny/openai"
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setitem(tag, "quick_gelu", False)
+        old = LazyEncoder.named(name, "image", "exact")
+    new, right = (
+        LazyEncoder.named(each, "image", "exact") for each in (name, "open_clip:Tiny-quickgelu/openai")
+    )
+    assert floats(new) == floats(right) != floats(old) and new.spec.revision != old.spec.revision
+    for built in (old, new, right):
+        assert floats(LazyEncoder(built.spec, "image")) == floats(built)
+    assert len({vector_key(each.spec, "exact", "query", "a") for each in (old, new, right)}) == 3
+
+
+@pytest.mark.models
+@pytest.mark.parametrize(
+    ("offered", "fetched"),
+    [
+        ("pytorch_model.bin training_args.bin", "pytorch_model.bin"),
+        ("pytorch_model.bin model.safetensors", "model.safetensors"),
+        ("pytorch_model.bin open_clip_model.safetensors", "pytorch_model.bin open_clip_model.safetensors"),
+        (
+            "model.safetensors dense/config.json dense/pytorch_model.bin",
+            "model.safetensors dense/pytorch_model.bin",
+        ),
+    ],
+)
+def test_the_older_format_of_weights_is_fetched_only_where_needed(tmp_path, monkeypatch, offered, fetched):
+    import torch
+    from huggingface_hub.utils import filter_repo_objects
+    from safetensors.torch import load_file
+
+    source, snapshot, name = tmp_path / "hub", tmp_path / ("a" * 40), f"someone/{tmp_path.name}"
+    save_seeded_siglip(source)
+    expected = LazyEncoder.named(str(source), "image", "exact").encode(["a"], "query")
+    torch.save(load_file(source / "model.safetensors"), source / "pytorch_model.bin")
+    files = [*(each.name for each in source.glob("*.json")), *offered.split()]
+
+    def download(repository, revision, allow_patterns):
+        for each in filter_repo_objects(files, allow_patterns=allow_patterns):
+            write(snapshot / each, (source / each).read_bytes() if (source / each).exists() else b"{}")
+        return str(snapshot)
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    spec = LazyEncoder.named(name, "image", "exact").spec
+    weights = {each.relative_to(snapshot).as_posix() for each in snapshot.rglob("*model.*")}
+    assert weights == set(fetched.split()) and not (snapshot / "training_args.bin").exists()
+    assert (LazyEncoder(spec, "image").encode(["a"], "query") == expected).all()
+    monkeypatch.setattr(
+        "huggingface_hub.snapshot_download", lambda *_, **__: pytest.fail("It is here already.")
+    )
+    assert (LazyEncoder(spec, "image").encode(["a"], "query") == expected).all()
 
 
 @pytest.mark.models
