@@ -19,6 +19,14 @@ def repeatable_device() -> str:
     return "cuda"
 
 
+def free_gpu_memory() -> int:
+    """What this process holds counts as free, so that the answer is the same once its models are loaded."""
+    try:
+        return torch.cuda.mem_get_info(0)[0] + torch.cuda.memory_reserved(0)
+    except (RuntimeError, AssertionError):  # Loading a model will then say what is wrong with the card.
+        return int(torch.cuda.get_device_properties(0).total_memory)
+
+
 def is_out_of_memory(error: BaseException) -> bool:
     """torch has a type for it on a GPU, and only words on a CPU."""
     return isinstance(error, torch.OutOfMemoryError | MemoryError) or "DefaultCPUAllocator" in str(error)

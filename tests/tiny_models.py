@@ -80,8 +80,41 @@ def save_tiny_qwen3_vl(folder, words=(), thinking=False):
     ends = {"eos_token_id": [tokenizer.eos_token_id, tokenizer.pad_token_id]}
     model.generation_config.update(**ends, pad_token_id=tokenizer.pad_token_id)
     model.generation_config.update(do_sample=True, temperature=0.7, top_k=20, top_p=0.8)
+    if thinking:
+        # Seeded weights would seldom close a thought.
+        thought = tokenizer.encode("<think>\nHm.</think>")
+        model.generation_config.sequence_bias = [[thought[:end], 20.0] for end in range(3, len(thought) + 1)]
     model.save_pretrained(folder)
     return tokenizer
+
+
+def save_tiny_smolvlm(folder):
+    import torch
+    import transformers
+    from tokenizers import pre_tokenizers
+
+    vocabulary = {letter: number for number, letter in enumerate(sorted(pre_tokenizers.ByteLevel.alphabet()))}
+    tokenizer = transformers.Qwen2Tokenizer(vocab=vocabulary, merges=[], eos_token="<end_of_utterance>")
+    template = (
+        "{% for turn in messages %}{{ turn.role }}: {% for part in turn.content %}"
+        "{{ '<image>' if part.type == 'image' else part.text }}{% endfor %}<end_of_utterance>{% endfor %}"
+        "{% if add_generation_prompt %}assistant: {% endif %}"
+    )
+    side = {"longest_edge": 32}
+    pictures = transformers.Idefics3ImageProcessor(size=side, max_image_size=side)
+    transformers.Idefics3Processor(pictures, tokenizer, 4, chat_template=template).save_pretrained(folder)
+    size = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    ends = {"eos_token_id": tokenizer.eos_token_id, "pad_token_id": tokenizer.pad_token_id}
+    config = transformers.Idefics3Config(
+        text_config=size
+        | ends
+        | {"model_type": "llama", "vocab_size": len(tokenizer), "max_position_embeddings": 8192},
+        vision_config=size | {"image_size": 32, "patch_size": 8},
+        image_token_id=tokenizer.convert_tokens_to_ids("<image>"),
+        pad_token_id=tokenizer.pad_token_id,
+    )
+    torch.manual_seed(0)
+    transformers.Idefics3ForConditionalGeneration(config).save_pretrained(folder)
 
 
 def save_tiny_sam3(folder):

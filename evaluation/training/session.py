@@ -22,6 +22,7 @@ from ...corpus.errors import StillwebError, check_count, unknown
 from ...corpus.files import check_ours, write_json
 from ...simulator.devices import repeatable_device
 from ...simulator.hub import fetch, loading, model_name
+from ..machine import several_cards_problem
 
 RECORD = "training.json"
 _PROJECTIONS = r".*(language_model|text_model).*\.(q|k|v|o|gate|up|down)_proj"
@@ -35,7 +36,10 @@ class Session:
         check_count("The rank", rank, 1)
         check_ours(out, "folder of a trained model", RECORD)
         self.profile, self._out, self._checkpoints = choose_profile(profile, model), out, out / "checkpoints"
-        name, self._on_gpu = model_name(model or MODELS[self.profile]), repeatable_device() == "cuda"
+        name = model_name(model or MODELS[self.profile])
+        self._on_gpu = not plan.get("options", {}).get("use_cpu") and repeatable_device() == "cuda"
+        if self._on_gpu and (problem := several_cards_problem(torch.cuda.device_count())):
+            raise StillwebError(problem)
         self._is_bf16 = self._on_gpu and torch.cuda.is_bf16_supported()
         with loading(name):
             folder, revision = fetch(name, PINNED_REVISIONS.get(name))
@@ -72,7 +76,8 @@ class Session:
             "output_dir": str(self._checkpoints),
             "use_cpu": not self._on_gpu,
             "bf16": self._is_bf16,
-            "gradient_checkpointing": self._on_gpu,
+            # Its older name is an alias, which this one would overrule.
+            "activation_checkpointing": given.get("gradient_checkpointing", self._on_gpu),
             "ddp_find_unused_parameters": False,
             "report_to": "none",
             "save_steps": 25,

@@ -4,6 +4,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 
@@ -13,7 +14,7 @@ from stillweb.agents.models.options import ModelOptions
 from stillweb.agents.models.profiles import load_local
 from stillweb.corpus import StillwebError
 from stillweb.corpus.errors import Unavailable
-from tiny_models import save_tiny_qwen3_vl
+from tiny_models import save_tiny_qwen3_vl, save_tiny_smolvlm
 
 pytestmark = pytest.mark.models
 REQUESTS = [
@@ -39,6 +40,8 @@ def load(folder, batch):
     backend = load_local("gpu", str(folder), 1, ModelOptions(batch=batch))
     for weights in backend._model.double().parameters():
         weights.data *= 10 if weights.ndim == 2 else 1
+    for bias in backend._model.generation_config.sequence_bias or ():
+        bias[1] = 1000.0
     backend._model.generation_config.repetition_penalty = 1.3
     return backend
 
@@ -83,6 +86,12 @@ def test_each_call_gets_what_it_would_get_alone(folder, alone, batch):
         assert at_once(backend, REQUESTS) == alone
     assert max(sizes) == min(batch, 6) and len({each.text for each in alone}) == len(alone)
     assert sum(sizes) == sum(each.usage.output_tokens for each in alone), "none is decoded past its end"
+
+
+@pytest.mark.parametrize("save", [save_tiny_smolvlm, partial(save_tiny_qwen3_vl, thinking=True)])
+def test_so_it_does_with_other_kinds_of_model(tmp_path, save):
+    save(tmp_path)
+    assert at_once(load(tmp_path, 4), REQUESTS) == list(map(load(tmp_path, 1).generate, REQUESTS))
 
 
 def test_it_is_the_same_model_but_repeats_only_by_replay(folder):

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 
+from helpers import encoded, quay, write, write_rows
 from stillweb.agents.model import any_of
 from stillweb.agents.models.base import Request, TooLong
 from stillweb.agents.models.options import ModelOptions
@@ -14,6 +15,7 @@ from stillweb.agents.models.profiles import load_local
 from stillweb.agents.models.usage import Usage
 from stillweb.agents.thoughts import without_thoughts
 from stillweb.corpus import StillwebError
+from stillweb.evaluation import RunSettings, replay, run
 from tiny_models import save_tiny_qwen3_vl
 
 pytestmark = pytest.mark.models
@@ -155,6 +157,61 @@ def test_prompt_and_reply_stay_within_the_context(thinking, monkeypatch):
     assert (reply.usage.tokens, reply.flaw) == (40, "cut off")
     with pytest.raises(TooLong, match="at most 40"):
         thinking.generate(request(prompt="a" * 40))
+
+
+def test_a_step_after_the_end_is_not_part_of_the_reply(instruct):
+    """On a GPU, transformers learns of the end one step late."""
+    import torch
+
+    reply, _ = instruct._prepare(request(9, "a"))
+    for token in instruct._processor.tokenizer.encode("ab"):
+        reply.masked(torch.zeros(1, 300))
+        reply.take(token)
+    assert (reply.completion().text, reply.completion().usage.output_tokens) == ("a", 1)
+
+
+def save_terse(folder, thinking):
+    """It leans towards calling tools and closing what it has opened, so that its replies are short."""
+    tokenizer = save_tiny_qwen3_vl(folder, thinking=thinking)
+    leanings = {
+        '"': 4,
+        f'"{END}': 9,
+        "\n<think>": 9,
+        "<think></think>": 9,
+        "</think>\n<tool_call>": 9,
+        '"A': 2,
+    }
+    config = json.loads((folder / "generation_config.json").read_bytes())
+    biases = [[tokenizer.encode(text), float(bias)] for text, bias in leanings.items()]
+    config["sequence_bias"] = [*config.get("sequence_bias", ()), *biases]
+    write(folder / "generation_config.json", json.dumps(config))
+
+
+@pytest.mark.parametrize("thinks", [False, True])
+def test_all_three_agents_run_and_replay(thinks, harbour_folder, tmp_path):
+    save_terse(tmp_path / "qwen", thinks)
+    write(tmp_path / "quay.png", encoded(quay()))
+    asked = {"question": "Where is the Heron?", "images": ["quay.png"]}
+    agents = {
+        "webwatcher": (asked, {"max_steps": 2, "brief": True}),
+        "interlv": (asked, {"max_iters": 1, "memory": False}),
+        "pixel-searcher": (asked | {"kind": "ground", "box": [10, 10, 58, 42]}, {}),
+    }
+    for agent, (task, own) in agents.items():
+        settings = RunSettings(
+            agent=agent, model=str(tmp_path / "qwen"), image_ranker="basic", threads=1, agent_settings=own
+        )
+        steps = []
+        result = run(
+            harbour_folder,
+            write_rows(tmp_path / f"{agent}.jsonl", [task]),
+            tmp_path / agent,
+            settings,
+            on_step=lambda _, step, steps=steps: steps.append(step),
+        )
+        assert result.failed == {} and steps and all(call.valid for step in steps for call in step.calls)
+        assert agent != "webwatcher" or "</think>\n<tool_call>" in steps[0].reply
+        assert replay(tmp_path / agent).digest == result.digest
 
 
 def test_a_bad_pattern_and_a_stopped_run_say_so(instruct):
