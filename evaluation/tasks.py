@@ -6,6 +6,7 @@ import tarfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from PIL import Image
 
@@ -18,6 +19,7 @@ from ..corpus.readers.rows import text_field, unwrapped
 from ..corpus.readers.streams import MAX_RECORD_BYTES, read_bytes
 from ..simulator import Web
 from ..simulator.images.handles import HANDLE
+from .cells import texts
 from .evidence import Hop, parse_evidence
 from .rows import read_rows
 from .scenes import Scene, parse_scene, whole_box
@@ -28,6 +30,8 @@ TASKS_FORMAT = 3
 BROWSE_KINDS = ("browse", "browse-hard")
 BROWSECOMP = "browsecomp-vl"
 MAX_QUESTION_LENGTH = 20_000
+_QUESTION_FIELDS = ("question", "question_en", "prompt")
+_LIST_FIELDS = ("answer", "answer_en", "answers", "aliases", "image", "images", "evidence", "options")
 
 
 @dataclass(frozen=True)
@@ -76,13 +80,12 @@ class Task:
 def read_tasks(path: Path) -> list[Task]:
     tasks: dict[str, Task] = {}
     try:
-        for place, row in translated(read_rows(path, ("question", "question_en")), path.parent):
+        for place, row in translated(read_rows(path, _QUESTION_FIELDS, _LIST_FIELDS), path.parent):
             try:
-                task = _task(
-                    _from_interlv(row, path) | _from_browsecomp(row, path) | row,
-                    str(len(tasks) + 1),
-                    path.parent,
-                )
+                implied = _from_interlv(row, path) | _from_browsecomp(row, path)
+                # A benchmark's own "source" says where a question came from, not how to read the row.
+                source = {"source": implied["source"]} if implied else {}
+                task = _task(implied | row | source, str(len(tasks) + 1), path.parent)
                 if tasks.setdefault(task.id, task) is not task:
                     raise StillwebError(f"the id {task.id!r} is used twice")
             except StillwebError as error:
@@ -111,25 +114,38 @@ def _from_browsecomp(row: dict[str, Any], path: Path) -> dict[str, Any]:
     """Its level files, and those that WebWatcher's runner takes."""
     if "answers" not in row or not {"image_path", "file_path"} & row.keys():
         return {}
+    answers = texts({"answers": unwrapped(row["answers"])}, "answers")
+    # SimpleVQA's file joins the right answers in one text.
+    either = [part for each in answers if "<OR>" in each for part in each.split("<OR>")]
     return {
         "source": BROWSECOMP,
         "kind": BROWSE_KINDS[bool(re.search(r"(level|_v)[ _-]?2", path.name.lower()))],
-        "question": row.get("prompt"),
-        "answer": unwrapped(row["answers"]),
+        "answer": [*answers, *either],
         "image": text_field(row, "image_path", "file_path"),
     }
 
 
+def last_name(path_or_url: str) -> str:
+    return path_or_url.replace("\\", "/").rpartition("/")[2]
+
+
+def question_of(row: dict[str, Any]) -> str:
+    return text_field(row, "question_en", "question", "prompt").replace("\xa0", " ")
+
+
 def _packed_picture(name: str, folder: Path) -> Path | bytes:
     """BrowseComp-VL's pictures go by their last name, in `images/` or in the archives there."""
-    last = name.replace("\\", "/").rpartition("/")[2]
-    for path in (folder / name, *sorted(folder.glob(f"images/**/{glob.escape(last)}"))):
+    last = last_name(name)
+    # In some of its addresses the slashes are escaped, so a download may have either name.
+    names = dict.fromkeys((last, last_name(unquote(last))))
+    found = (path for each in names for path in sorted(folder.glob(f"images/**/{glob.escape(each)}")))
+    for path in (folder / name, *found):
         if path.is_file():
             return path
     for archive in sorted(folder.glob("images/*.tar")):
         try:
             with tarfile.open(archive) as members:
-                for member in (each for each in members if each.name.rpartition("/")[2] == last):
+                for member in (each for each in members if last_name(each.name) in names):
                     if member.isfile() and (file := members.extractfile(member)):
                         return file.read(MAX_RECORD_BYTES)
         except (tarfile.TarError, OSError) as error:
@@ -141,11 +157,11 @@ def _task(row: dict[str, Any], default_id: str, folder: Path) -> Task:
     check_format(
         "The row", int(version) if str(version := row.get("format", 1)).isdecimal() else version, TASKS_FORMAT
     )
-    question = text_field(row, "question_en", "question").replace("\xa0", " ")
+    question = question_of(row)
     if not 0 < len(question) <= MAX_QUESTION_LENGTH:
         raise StillwebError(f"it needs a 'question' of 1 to {MAX_QUESTION_LENGTH:,} characters")
-    answers = _texts(row, "answer_en") or _texts(row, "answer")
-    kind, images = text_field(row, "kind").lower(), _texts(row, "images") + _texts(row, "image")
+    answers = texts(row, "answer_en") or texts(row, "answer") or texts(row, "answers")
+    kind, images = text_field(row, "kind").lower(), texts(row, "images") + texts(row, "image")
     scene = parse_scene(row, kind, folder)
     if scene and not images:
         raise StillwebError(f"a {kind} task needs an 'image'")
@@ -154,18 +170,13 @@ def _task(row: dict[str, Any], default_id: str, folder: Path) -> Task:
         kind=kind,
         question=question,
         answer=answers[0] if answers else None,
-        aliases=answers[1:] + _texts(row, "aliases"),
+        aliases=answers[1:] + texts(row, "aliases"),
         images=images,
         evidence=parse_evidence(row.get("evidence")),
         snapshot=text_field(row, "snapshot"),
         source=text_field(row, "source"),
         scene=scene,
     )
-
-
-def _texts(row: dict[str, Any], name: str) -> tuple[str, ...]:
-    values = row[name] if isinstance(row.get(name), list) else [row.get(name)]
-    return tuple(filter(None, (text_field({name: value}, name) for value in values)))
 
 
 def with_handles(task: Task, folder: Path, web: Web) -> Task:

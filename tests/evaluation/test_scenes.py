@@ -32,6 +32,7 @@ from stillweb.evaluation import RunSettings, export_webeyes, generate_tasks, rep
 from stillweb.evaluation.evidence import mentions
 from stillweb.evaluation.generation.collage import compose, lay_out
 from stillweb.evaluation.overlap import overlap
+from stillweb.evaluation.prediction_files import read_predictions
 from stillweb.evaluation.scenes import Scene, SceneObject, mask_png
 from stillweb.evaluation.tasks import Task, read_tasks
 
@@ -229,8 +230,34 @@ def test_masks_score_as_in_webeyes(webeyes):
         score(webeyes / "flat/data/search_segmentation.jsonl", webeyes / "guessed").fractions()["giou"] == 0.5
     )
     write(webeyes / "empty.png", "damaged")
-    with pytest.raises(StillwebError, match=r"line 1: cannot read the mask .*empty\.png"):
-        scored(webeyes, "segmentation", [{"qa_id": "q2", "mask_path": "empty.png"}])
+    tasks = {task.id: task for task in read_tasks(webeyes / "flat/data/search_segmentation.jsonl")}
+    for bad in (
+        {"qa_id": "q2", "mask_path": "empty.png"},
+        {"qa_id": "q2", "mask_path": "x" * 5000},
+        *({"qa_id": "q2", "mask_png_b64": each} for each in ("AAAA", "A", "é", ["AAAA"])),
+        *({"qa_id": "q2", "mask": each} for each in ("junk", 7, {"size": [2, 2], "counts": [1]})),
+        {"task": "Search-based Segmentation", "mask_png_b64": one_of_two["mask_png_b64"]},
+        {"qa_id": ["q2"]},
+    ):
+        assert scored(webeyes, "segmentation", [bad, one_of_two]).fractions()["giou"] == 0.25
+        episodes = read_predictions(webeyes / "predictions.jsonl", tasks).values()
+        assert [each["note"] for each in episodes if "note" in each] == [
+            "its mask cannot be read" if bad.get("qa_id") == "q2" else "it has no id"
+        ]
+    write(webeyes / "guessed/q1.png", "damaged")
+    assert (
+        score(webeyes / "flat/data/search_segmentation.jsonl", webeyes / "guessed").fractions()["giou"] == 0.5
+    )
+
+
+def test_a_copy_of_the_gold_box_or_index_earns_nothing(webeyes):
+    copied = {"qa_id": "q2", "bbox_xyxy": list(GREEN)}
+    for others, mean in (({}, 0.5), ({"predicted_bbox": None}, 0), ({"selected_index": 0}, 0)):
+        assert scored(webeyes, "grounding", [copied | others]).fractions()["mean_iou"] == mean
+    rows = [{"qa_id": "q1", "selected_index": 0, "answer_index": 1}, {"qa_id": "q2", "answer_index": 1}]
+    assert scored(webeyes, "vqa", rows).fractions() == {"accuracy": 0}
+    with pytest.raises(StillwebError, match=r"'answer_index' equals the gold.*'guess'"):
+        scored(webeyes, "vqa", [{"qa_id": "q1", "answer_index": 1, "guess": 0}])
 
 
 @pytest.mark.parametrize(
@@ -242,6 +269,8 @@ def test_masks_score_as_in_webeyes(webeyes):
         ({"selected_index": None, "choice_index": "option 1"}, 0.5),
         ({"selected_index": 1.0, "answer_index": 0}, 0.5),
         ({"answer_index": 1}, 0.5),
+        ({"answer_index": 1, "error": "False"}, 0.5),
+        ({"selected_index": float("nan"), "choice_index": 1}, 0.5),
     ],
 )
 def test_a_null_choice_is_wrong_even_beside_the_gold_index(webeyes, row, accuracy):
