@@ -69,6 +69,7 @@ _EMPHASIS = re.compile(r"(?<![0-9A-Za-z)*])(\*{1,3})([^*]+)\1")
 _SPELLINGS = tuple(
     (re.compile(pattern, re.MULTILINE), plain)
     for pattern, plain in (
+        (r"""\A(["'])(.+)\1\.?\Z""", r"\2"),
         (r"\A\$ ([^$]+) \$\Z", r"\1"),
         (r"</?(?:b|i|u|em|strong|code)>", ""),
         (r"\[([^\[\]]+)\]\(https?://[^ ()\[\]]+\)", r"\1"),

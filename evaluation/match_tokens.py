@@ -42,6 +42,7 @@ def _rules(*rules: tuple[str, str]) -> tuple[tuple[re.Pattern[str], str], ...]:
 
 
 _SIGNS = _rules(
+    (r"\A--(?=0)", "M"),
     (r"(?<=[lw0)]) ?\*\* ?(?=-?0)", "^"),
     (r"(?<=[0)]) ?[*·] ?(?=[-0(])", "×"),
     (rf"(?<![lw0%°)'\"+-])-(?={_MONEY}?0|l(?![-'])|[√∞(])|(?<=['\"])(?<![lw0].)-(?=0)", "M"),
@@ -53,7 +54,7 @@ _SIGNS = _rules(
 _MARKS = _rules(
     (rf"(?<=[0%°]) ?-{{1,2}} ?(?=M?{_MONEY}?0|-0)", "D"),
     (r"(?<=D)-(?=0)", "M"),
-    (r"(?<=[lw0^])-(?![-lw0'\"(])|(?<=l) -\Z", "D"),
+    (r"(?<=[lw0^])-(?![-lw0(]|['\"][lw0])", "D"),
     (r"(?<=[lw0])#|(?<=l) #(?![lw0])", "H"),
     (r"(?<=[lw0])\*(?!\*)", "S"),
     (r"(?<=0) ?: ?(?=0)", "C"),
@@ -74,6 +75,8 @@ class Token:
 
 def tokens_of(text: str) -> Iterator[Token]:
     atoms: list[str] = []
+    # The blood group "AB -" is AB-.
+    text = re.sub(r"(?<![a-z])([a-z]{1,2}) -\.?\Z", r"\1-", text)
     skeleton = _marked(_skeleton(text, atoms), atoms)
     values, gap = iter(atoms), ""
     for place in skeleton:

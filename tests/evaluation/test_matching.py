@@ -30,11 +30,11 @@ SAME = [
     ("0.5", ".5", "0.50", "1/2", "½", r"\frac{1}{2}"),
     ("1 1/2", "1½", r"1\frac{1}{2}"),
     ("-1/2", r"-\frac{1}{2}", "-0.5"),
-    ("-5", "\u22125", "\u20135", "\u20145", "-5.0", "$-5$", '"-5"', "**-5**"),
+    ("-5", "--5", "\u22125", "\u20135", "\u20145", "-5.0", "$-5$", '"-5"', "**-5**"),
     ("0", "-0", "0.0"),
     ("$5", "$5.00", "$ 5", r"\$5", "5$", r"$\$5$"),
     ("$3.10", "$3.1"),
-    ("-$5", "$-5"),
+    ("-$5", "$-5", '"-$5"'),
     ("$5-$10", "$5 \u2013 $10"),
     ("50%", "50 %", r"50\%", "50 percent", "50.0%"),
     ("30°C", "30 °C", "30℃", r"30^\circ C", r"30^{\circ}\text{C}", "30ºC", "30 degrees C"),
@@ -52,7 +52,8 @@ SAME = [
     ("≤5", "<=5", r"\leq 5"),
     ("C++", "c++", "**C++**", "C++."),
     ("C#", "C♯", "`C#`", r"C\#"),
-    ("O-", "O\u2212", "o-.", "(O-)"),
+    ("O-", "O\u2212", "o-.", "(O-)", '"O-"', "'O-'"),
+    ("AB-", "AB -"),
     ("A*", "**A***"),
     ("1990s", "1990's", "the 1990s"),
     ("5'10\"", "5\u2032 10\u2033"),
@@ -104,6 +105,12 @@ def test_these_are_one_answer(forms):
 @pytest.mark.parametrize("answers", DIFFERENT, ids=lambda answers: ascii(answers[0]))
 def test_no_two_of_these_are_one_answer(answers):
     assert [(a, b) for a in answers for b in answers if matches(a, [b]) != (a == b)] == []
+
+
+@pytest.mark.parametrize("wrapper", ['"{}"', "**{}**", "{}.", r"\boxed{{{}}}"])
+def test_no_wrapper_hides_a_difference(wrapper):
+    pairs = ((a, b) for answers in DIFFERENT for a in answers for b in answers if a != b)
+    assert [(a, b) for a, b in pairs if matches(wrapper.format(a), [b])] == []
 
 
 def test_an_answers_factorial_is_kept_and_a_prediction_may_exclaim():
