@@ -6,14 +6,18 @@ from ..corpus.errors import StillwebError
 
 Versions = Mapping[str, int]
 NEWEST: Versions = {
-    # 2 lists pictures with whole sentences and no ranks, and says no passage of an entry twice.
+    # 2 says in whole sentences what each picture is, repeats no passage, and adds `memory_of_reasoning`.
     "interlv": 2,
-    # 2 has room for every saliency score, and adds the settings in its `ADDED_IN_VERSION_2`.
+    # 2 has room for every saliency score, enlarges small objects, rewords three stages, and adds settings.
     "pixel-searcher": 2,
-    # 2 names attached pictures, keeps long quotations, and cites from the pages that the search used.
+    # 2 names attached pictures and queries, keeps long quotations, and cites the results that were used.
     "webwatcher": 2,
 }
 FIRST: Versions = dict.fromkeys(NEWEST, 1)
+FROZEN_WEB = (
+    "The pages may be older than your own knowledge. Where a fact changes with time, go by the pages."
+)
+"""Advice from version 2 on. The papers' agents, which search the live web, need none."""
 
 
 def check_version(agent: str, version: object, newest: int | None) -> None:

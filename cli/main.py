@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
 
-from ..corpus.errors import StillwebError
+from ..corpus.errors import OverBudget, StillwebError
 
 _MODULES = (
     "demo snapshots capturing sharing searching tasks runs results experiments course training "
     "serving executing"
 )
-BAD_INPUT, INTERRUPTED = 2, 130
+BAD_INPUT, OVER_BUDGET, INTERRUPTED = 2, 3, 130
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -55,7 +55,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 0
     except (StillwebError, OSError) as error:
         print(f"stillweb: {error}", file=sys.stderr)
-        return BAD_INPUT
+        return OVER_BUDGET if isinstance(error, OverBudget) else BAD_INPUT
     except KeyboardInterrupt:
         print("stillweb: interrupted. The same command takes up the work again.", file=sys.stderr)
         return INTERRUPTED

@@ -29,6 +29,10 @@ class Unavailable(StillwebError):
     """A model, index or service cannot be used. It is never a tool's result: it fails the episode."""
 
 
+class OverBudget(Unavailable):
+    """A run stopped at its limit of cost or tokens. It has no score yet, and can be resumed."""
+
+
 class MissingExtra(Unavailable):
     """An optional package is not installed."""
 

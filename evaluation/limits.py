@@ -4,11 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..agents.budget import Budget
-from ..corpus.errors import StillwebError, Unavailable
-
-
-class OverBudget(Unavailable):
-    """A run stopped at its limit of cost or tokens. It has no score yet, and can be resumed."""
+from ..corpus.errors import StillwebError
 
 
 def check_measurable(budget: Budget, header: Mapping[str, Any]) -> None:

@@ -15,7 +15,7 @@ from ..agents.models.base import BY_REPLAY
 from ..agents.reuse import Reusable
 from ..agents.tape import Tape, read_tape, spent_on
 from ..agents.versions import NEWEST
-from ..corpus.errors import NotFound
+from ..corpus.errors import NotFound, OverBudget
 from ..corpus.progress import progress
 from ..corpus.workers import at_once, connected
 from ..kg.terms import WIKIDATA
@@ -24,7 +24,7 @@ from ..simulator.conditions.web import ConditionedWeb
 from .distributing import RemoteRun, Store
 from .episodes import Episode, Play, by_repeat, key_of, plays_of
 from .judging import Judge
-from .limits import OverBudget, check_measurable
+from .limits import check_measurable
 from .loading import Shared, load_cast, load_judge
 from .playing import OnStep, Player, RunResult
 from .previews import store_previews, store_scenes

@@ -97,7 +97,8 @@ def usage_rows(scores: Mapping[str, Any]) -> list[tuple[str, ...]]:
         counts = (each.input_tokens, each.cached_tokens, each.output_tokens, each.thinking_tokens)
         spent = (*(tokens(count, each) for count in counts), money(each))
         rows.append((name, f"{each.calls:,}", *spent, f"{each.cut_off:,}", f"{each.shortened:,}"))
-    return rows if used else []
+    columns = (each for each in zip(*rows, strict=True) if set(each[1:]) != {"unknown"} or each[0] == "cost")
+    return list(zip(*columns, strict=True)) if used else []
 
 
 def scene_rows(scores: Mapping[str, Any]) -> list[tuple[str, ...]]:

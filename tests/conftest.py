@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from shared_data import DATA
 
 from helpers import FICTION, write_harbour
+from stillweb.agents.models.vendors import JUDGE_KEY, VENDORS
 from stillweb.simulator import Web, build
 from stillweb.simulator.encoders import lazy
 
@@ -44,7 +45,9 @@ def private_cache(tmp_path_factory):
             "STILLWEB_CACHE", str((own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "cache")
         )
         patch.setenv("STILLWEB_QUIET", "1")
-        patch.delenv("OPENAI_API_KEY", raising=False)
+        for vendor in VENDORS.values():
+            for name in (*vendor.key_variables, vendor.url_variable, JUDGE_KEY):
+                patch.delenv(name, raising=False)
         yield
 
 

@@ -1,11 +1,14 @@
 """What earlier releases stored must open and give the same results. Never regenerate these files."""
 
 import json
+import shutil
 
 import pytest
 import requests
 
-from helpers import TESTS, every_tool_digest, python
+from helpers import TESTS, chat_server, every_tool_digest, python, write, write_rows
+from stillweb.corpus import StillwebError
+from stillweb.evaluation import RunSettings, compare, replay, run, write_report
 from stillweb.serving.interception import intercept
 from stillweb.simulator import Web
 from stillweb.simulator.verification import verify
@@ -32,16 +35,51 @@ def test_a_pack_with_redirects_opens_and_an_http_tape_replays():
 
 
 @pytest.mark.parametrize(
-    ("run", "snapshot"),
+    ("folder", "snapshot"),
     [
         *((STORED / name, "") for name in ("laptop-vlm", "scripted", "scripted-direct")),
         *((SECOND / f"{name}-pixel-searcher", SECOND / "harbour.pack") for name in ("laptop", "scripted")),
         (TESTS / "stored/format-3/oracle-webwatcher", ""),
+        # Each of these would differ under the other version of the prompts.
+        *((folder, STORED / "harbour") for folder in sorted(TESTS.glob("stored/prompts-*/*"))),
     ],
 )
-def test_runs_replay_without_torch(run, snapshot):
+def test_runs_replay_without_torch(folder, snapshot):
     code = (
         "import sys; from stillweb.evaluation import replay; result = replay(sys.argv[1], sys.argv[2])\n"
         "print(result.digest, *result.differing, *result.failed, 'torch' in sys.modules)"
     )
-    assert python(code, run, snapshot) == json.loads((run / "run.json").read_bytes())["digest"] + " False"
+    assert (
+        python(code, folder, snapshot) == json.loads((folder / "run.json").read_bytes())["digest"] + " False"
+    )
+
+
+def test_an_earlier_run_goes_on_at_its_own_version_and_is_reported(tmp_path, caplog):
+    folder = shutil.copytree(TESTS / "stored/prompts-1/webwatcher", tmp_path / "run")
+    rows = [
+        json.loads((folder / "tasks.jsonl").read_bytes()),
+        {"id": "new", "question": "?", "answer": "Tern"},
+    ]
+    assert "Whose pennant" in write_report(folder).read_text("utf-8")
+    assert (
+        "version of an agent's prompts" in compare(folder, TESTS / "stored/prompts-2/webwatcher").warnings[-1]
+    )
+    tasks, asked = write_rows(folder / "more.jsonl", rows), []
+    with chat_server(lambda prompt, body, _: asked.append(body) or "<answer>Tern</answer>") as url:
+        given = {"agent": "webwatcher", "endpoint": url, "image_ranker": "basic"}
+        for _ in range(2):
+            result = run(
+                STORED / "harbour", tasks, folder, RunSettings(model="/ckpt/sft/checkpoint-500", **given)
+            )
+        with pytest.raises(StillwebError, match="model was"):
+            run(STORED / "harbour", tasks, folder, RunSettings(model="/ckpt/grpo/checkpoint-500", **given))
+    assert result.episodes == 2 and replay(folder) == result and "earlier prompts" in caplog.text
+    assert "older than your own knowledge" not in asked[1]["messages"][0]["content"]
+
+
+@pytest.mark.parametrize("name", ['"prompt_version": ', '"webwatcher": '])
+def test_a_later_version_of_the_prompts_is_refused(tmp_path, name):
+    header = shutil.copytree(TESTS / "stored/prompts-2/webwatcher", tmp_path / "run") / "run.json"
+    write(header, header.read_text().replace(f"{name}2", f"{name}99"))
+    with pytest.raises(StillwebError, match=r"version 99 .* Upgrade"):
+        replay(header.parent, STORED / "harbour")

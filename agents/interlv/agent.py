@@ -5,6 +5,7 @@ from ..episode import Answer, Question, Step, ToolCall
 from ..gallery import Gallery
 from ..model import Model
 from .actions import DONE, actions_in
+from .findings import thought_in
 from .local_tools import GRAPH_TOOL, LocalTools
 from .policy import Policy, WholePrompt
 from .settings import Settings
@@ -51,7 +52,7 @@ class InterLV:
         reply = self._policy.turn(state, model)
         actions = actions_in(reply, default_search=state.tools.SEARCHES[0])
         answer = str(actions.pop().arguments["answer"]) if actions and actions[-1].tag == DONE else None
-        first = len(state.calls)
+        first, state.reasoning = len(state.calls), thought_in(reply.said)
         try:
             if not actions and answer is None:
                 state.budget -= 1

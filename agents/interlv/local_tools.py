@@ -6,13 +6,14 @@ from ...corpus.records import Page
 from ...corpus.words import one_line, shorten, spaced_words
 from ...kg import Entity
 from ...simulator import ImageHit
+from ..passages import snippet_and_lead, without_repeats
 from ..toolbox import Result
-from .passages import snippet_and_lead, without_repeats
 from .tools import Count, Length, Tools
 
 GRAPH_TOOL = "local_graph_lookup"
 _VALUES_A_RELATION = 15
 _PICTURES_AN_ENTITY = 3
+_PREPOSITIONS = ("at", "by", "for", "from", "in", "of", "on", "to", "with")
 
 
 class Row(NamedTuple):
@@ -67,13 +68,16 @@ class LocalTools(Tools):
         namesakes = [] if "://" in entity else graph.find(entity, 4)
         found = namesakes[0] if namesakes else graph.entity(entity)
         relations: dict[str, list[tuple[str, str]]] = {}
+        shows = dict[str, str]()
         for fact in graph.facts(found):
+            if fact.object_kind == "image" and self.version > 1:
+                shows.setdefault(fact.object_label, fact.predicate_label)
             if fact.object_kind in ("entity", "literal"):
                 other = fact.object if fact.object_kind == "entity" else ""
                 relations.setdefault(fact.predicate_label, []).append((fact.object_label, other))
         for fact in graph.facts(found, incoming=True):
             if (fact.subject_label, fact.subject) not in relations.get(fact.predicate_label, [])[:100]:
-                relations.setdefault(f"is the {fact.predicate_label} of", []).append(
+                relations.setdefault(self._reversed(fact.predicate_label), []).append(
                     (fact.subject_label, fact.subject)
                 )
         asked = {
@@ -85,8 +89,11 @@ class LocalTools(Tools):
             name: values[: 200 if asked else _VALUES_A_RELATION]
             for name, values in (asked or relations).items()
         }
-        pictures = found.images[:_PICTURES_AN_ENTITY]
-        output = {
+        pictures = {
+            each: f"{shows.get(each, 'picture')} of {found.label}"
+            for each in found.images[:_PICTURES_AN_ENTITY]
+        }
+        output: dict[str, Any] = {
             "entity_id": found.id,
             "label": found.label,
             "types": list(found.types),
@@ -96,11 +103,18 @@ class LocalTools(Tools):
             },
             "other_matches": [{"entity_id": each.id, "label": each.label} for each in namesakes[1:]],
             "registered_images": [
-                self.gallery.add(each, f"picture of {found.label}", series="kb") for each in pictures
+                self.gallery.add(each, about, series="kb") for each, about in pictures.items()
             ],
         }
+        if shows:
+            output["pictures"] = dict(zip(output["registered_images"], pictures.values(), strict=True))
         neighbours = (other for values in shown.values() for _, other in values if other)
-        return Result(output, images=pictures, entities=tuple(dict.fromkeys((found.id, *neighbours))))
+        return Result(output, images=tuple(pictures), entities=tuple(dict.fromkeys((found.id, *neighbours))))
+
+    def _reversed(self, relation: str) -> str:
+        """The name of a relation of which the entity is the value."""
+        ends_openly = self.version > 1 and relation.rpartition(" ")[2] in _PREPOSITIONS
+        return f"{relation} this entity" if ends_openly else f"is the {relation} of"
 
     def _subject_of(self, page: Page) -> Entity | None:
         """Many entities may link to a page; it is about the one that its title names."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..episode import ToolCall
-from ..versions import NEWEST
+from ..versions import FROZEN_WEB, NEWEST
 
 if TYPE_CHECKING:
     from .state import State
@@ -50,7 +50,7 @@ def _pictures(state: "State") -> list[tuple[str, str]]:
 def turn(state: "State") -> str:
     is_native = state.settings.native_tools
     return _sections(
-        ("", _ADVICE),
+        ("", _ADVICE + f" {FROZEN_WEB}" * (state.tools.version > 1 and state.settings.protocol != "paper")),
         ("", _NATIVE_ACTIONS if is_native else _ACTIONS.format(search=state.tools.SEARCHES[0])),
         ("Question", state.question.text),
         ("Tools", "" if is_native else "\n".join(map(state.tools.described, state.tools.names))),
@@ -66,15 +66,22 @@ def turn(state: "State") -> str:
 
 
 def memory(state: "State", new_calls: Sequence[ToolCall]) -> str:
+    reasoning = state.reasoning if state.settings.memory_of_reasoning and state.tools.version > 1 else ""
+    kept = (
+        "what a result showed, or what the searcher saw in a picture or concluded (marked as such)"
+        if reasoning
+        else "what a result showed"
+    )
     return _sections(
         (
             "",
             "Rewrite the notes of a search so that they take in its new results. Write 5 to 12 short lines. "
-            "Keep only what a result showed, and make no plan. Use these labels where they fit: goal, "
+            f"Keep only {kept}, and make no plan. Use these labels where they fit: goal, "
             "status, blocking_gap, confirmed_facts, best_candidates, dead_ends, key_images.",
         ),
         ("Question", state.question.text),
         ("Notes so far", state.memory),
+        ("The searcher said, before these results", reasoning),
         ("New results", observations(new_calls)),
     )
 

@@ -8,6 +8,8 @@ from pydantic import Field
 from ...corpus.errors import StillwebError
 from ..settings import PaperSettings
 
+_BEYOND_THE_PAPER = ("graph_tool", "constrain", "stepwise", "native_tools", "memory_of_reasoning")
+
 
 class Settings(PaperSettings):
     mode: Literal["auto", "local", "web"] = "auto"
@@ -15,6 +17,8 @@ class Settings(PaperSettings):
     max_iters: int = Field(default=10, ge=0)
     """The budget, in batches of up to two actions."""
     memory: bool = True
+    memory_of_reasoning: bool = True
+    """Let the notes take in what the model said in its turn, such as what it saw in a picture."""
     graph_tool: bool = True
     constrain: bool = True
     stepwise: bool = False
@@ -27,13 +31,13 @@ class Settings(PaperSettings):
     @classmethod
     def complete(cls, given: Mapping[str, object], profile: str = "gpu") -> "Settings":
         """Fill in the defaults of the protocol and the profile."""
-        defaults: dict[str, object] = {}
+        defaults: Mapping[str, object] = {}
         if given.get("protocol") == "paper":
-            defaults = {"memory": False, "graph_tool": False, "constrain": False, "max_images": None}
+            defaults = dict.fromkeys(("memory", *_BEYOND_THE_PAPER), False) | {"max_images": None}
         elif profile == "laptop":
             defaults = {"stepwise": True, "max_iters": 4, "max_images": 1}
         settings = cls._parse(defaults, given)
-        settings._rule_out_for_paper("graph_tool", "constrain", "stepwise", "native_tools")
+        settings._rule_out_for_paper(*_BEYOND_THE_PAPER)
         if settings.stepwise and settings.native_tools:
             raise StillwebError("native_tools needs stepwise=false.")
         return settings

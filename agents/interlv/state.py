@@ -20,6 +20,8 @@ class State:
     unseen: int = 0
     """How many of the newest calls came after the model's last turn."""
     memory: str = ""
+    reasoning: str = ""
+    """What the model said in its last turn, before it acted."""
 
     def recent_calls(self) -> list[ToolCall]:
         """The short-term memory. It never hides a result that the model has not seen yet."""

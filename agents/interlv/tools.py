@@ -6,9 +6,9 @@ from pydantic import Field
 
 from ...corpus.words import shorten
 from ...simulator.images.boxes import pixel_box
+from ..passages import whole_sentences
 from ..toolbox import Result, Toolbox
 from . import prompts
-from .passages import whole_sentences
 
 Count = Annotated[int, Field(ge=1, le=20)]
 Length = Annotated[int, Field(ge=1, le=20_000)]

@@ -7,6 +7,7 @@ from pydantic import Field
 from ...corpus.records import Page
 from ...corpus.words import shorten
 from ...simulator import ImageHit
+from ..passages import caption_of
 from ..toolbox import Result
 from .tools import Box, Count, Length, Position, Tools
 
@@ -129,7 +130,7 @@ class WebTools(Tools):
         )
 
     def _about(self, source: str, rank: int, hit: ImageHit) -> str:
-        caption = self._caption(hit.caption if self.version > 1 and hit.title in hit.caption else hit.title)
+        caption = self._caption(hit.title if self.version == 1 else caption_of(hit))
         return f"{source}{self._rank(rank, ', rank {}')}: {caption} ({hit.page_url or 'on no page'})"
 
 

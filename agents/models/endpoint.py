@@ -84,7 +84,7 @@ class EndpointBackend:
 
     def _generate(self, request: Request, doubted: dict[str, Rejection]) -> Completion:
         """An agent's limit is meant for the reply alone, but a server counts the thoughts too."""
-        room, used, completion = self._least_room, Usage(), None
+        room, used, completion, thinks = self._least_room, Usage(), None, False
         while True:
             limit = self._options.max_reply_tokens or max(request.max_tokens, _LEAST_LIMIT) + _ROOMS[room]
             try:
@@ -101,8 +101,8 @@ class EndpointBackend:
                 full = TooLong("The reply found no room in the model's context.")
                 full.usage = used
                 raise full
-            thinks = received.has_thought or used.thinking_tokens or said != completion.text.strip()
-            if thinks or (is_cut_off and not said):
+            has_thought = received.has_thought or used.thinking_tokens or said != completion.text.strip()
+            if thinks := bool(thinks or has_thought or (is_cut_off and not said)):
                 self._least_room = max(self._least_room, room, 1)
             most = len(_ROOMS) - 1 if self._least_room else int(request.whole)
             if not (is_cut_off and could_grow and room < most) or self._options.max_reply_tokens:

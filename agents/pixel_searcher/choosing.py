@@ -42,7 +42,7 @@ def _by_vlm(
     inquiry: Inquiry, scene: Image.Image, box: Box, options: list[tuple[str, Hypothesis]]
 ) -> int | None:
     with_references = inquiry.settings.option_references
-    lines, pictures = [], [framed(scene, [box]), close_up(scene, box)]
+    lines, pictures = [], [framed(scene, [box], inquiry.version), close_up(scene, box, inquiry.version)]
     for place, (option, entity) in enumerate(options):
         lines.append(f"{place}. {option} -> {entity}")
         if with_references:

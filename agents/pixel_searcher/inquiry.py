@@ -14,7 +14,7 @@ from ..json_replies import Reply
 from ..model import Call, Model
 from ..models.base import Turn
 from ..models.conventions import Frame
-from .prompts import BOX, Stage
+from .prompts import BOX, TEMPLATES_OF_VERSION_1, Stage
 from .settings import Settings
 
 Found = TypeVar("Found")
@@ -43,7 +43,8 @@ class Inquiry:
         self, stage: Stage, images: Sequence[Image.Image] = (), frame: Frame | None = None, **fields: object
     ) -> Call:
         """With a frame, its picture comes first and boxes are in the model's convention."""
-        prompt = stage.template.format(boxes=frame.wording if frame else "", **fields)
+        earlier = TEMPLATES_OF_VERSION_1.get(stage.name) if self.version == 1 else None
+        prompt = (earlier or stage.template).format(boxes=frame.wording if frame else "", **fields)
         pattern = stage.reply.pattern.replace(BOX, frame.pattern if frame else "")
         pictures = (frame.shown, *images) if frame else tuple(images)
         message = Turn("user", f"{prompt}\n\nReply with JSON alone: {stage.reply.example}", pictures)

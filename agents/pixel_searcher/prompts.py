@@ -64,7 +64,8 @@ VERIFY = Stage(
     "verify",
     384,
     _CASE + "Proposed entity: {target}\n\nDoes the evidence show that the question points at this entity? "
-    "It does not if the entity is wrong, generic, unsupported, or only a step on the way to the target.",
+    "It does not if the entity is wrong, unsupported, vaguer than the evidence allows, or only a step on the "
+    "way to the target.",
     shape(
         {
             "is_consistent": Slot("<true or false>", "(?:true|false)"),
@@ -91,7 +92,8 @@ REPAIR = Stage(
 APPEARANCE = Stage(
     "appearance",
     512,
-    "Search results on {target}:\n{evidence}\n\nFrom these, say how someone would know it by sight.",
+    "Search results on {target}:\n{evidence}\n\nFrom these and from what you know of it, say how someone "
+    "would know it by sight. Leave out what you do not know, and say nothing of the results themselves.",
     shape(
         {
             "visual_description": text("one or two sentences"),
@@ -132,7 +134,8 @@ SCORE = Stage(
 MATCH = Stage(
     "match",
     256,
-    "The first picture shows {name}. Rate how surely the second shows the very same, and not a look-alike.",
+    "The first picture shows {name}. Rate how surely the second does too. If that names one person, product "
+    "or design, a look-alike deserves little. If it names a kind of thing, any one of that kind is a match.",
     shape({"match_score": number(5), "reason": text("one sentence")}),
 )
 VISUAL_REPAIR = Stage(
@@ -174,3 +177,13 @@ CHOOSE_BY_REFERENCES = Stage(
     "Choose the option whose entity the framed object is.",
     _CHOICE,
 )
+
+TEMPLATES_OF_VERSION_1 = {
+    VERIFY.name: _CASE
+    + "Proposed entity: {target}\n\nDoes the evidence show that the question points at this entity? "
+    "It does not if the entity is wrong, generic, unsupported, or only a step on the way to the target.",
+    APPEARANCE.name: "Search results on {target}:\n{evidence}\n\n"
+    "From these, say how someone would know it by sight.",
+    MATCH.name: "The first picture shows {name}. "
+    "Rate how surely the second shows the very same, and not a look-alike.",
+}

@@ -98,8 +98,8 @@ def _by_saliency(inquiry: Inquiry, scene: Image.Image, candidates: list[Candidat
     """They come largest first, and stay so if the reply rates none."""
     frame = inquiry.model._frame(scene)
     lines = [f"{each.id}: {each.label} {frame.write(each.box)}" for each in candidates]
-    size = len(lines) if inquiry.version == 1 else _RATED_AT_ONCE
-    groups = ("\n".join(lines[start : start + size]) for start in range(0, len(lines), size))
+    count = 1 if inquiry.version == 1 else -(-len(lines) // _RATED_AT_ONCE)
+    groups = ("\n".join(lines[start::count]) for start in range(count))
     replies = inquiry.ask_at_once(
         [inquiry.call(prompts.SALIENCY, frame=frame, listed=each) for each in groups]
     )

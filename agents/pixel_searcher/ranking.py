@@ -60,8 +60,8 @@ def joint_rank(
         return shortlist[0]
     boxes = [each.box for each in shortlist]
     pictures = [
-        framed(scene, boxes, numbered=True),
-        *(close_up(scene, box) for box in boxes),
+        framed(scene, boxes, inquiry.version, numbered=True),
+        *(close_up(scene, box, inquiry.version) for box in boxes),
         *target.pictures(2),
     ]
     listed = "\n".join(

@@ -30,8 +30,8 @@ def rate(
 
 def _calls(inquiry: Inquiry, scene: Image.Image, target: Target, candidate: Candidate) -> list[Call]:
     """Its score, and then its match with each reference."""
-    crop = close_up(scene, candidate.box)
-    pictures = [framed(scene, [candidate.box]), crop, *target.pictures(2)]
+    crop = close_up(scene, candidate.box, inquiry.version)
+    pictures = [framed(scene, [candidate.box], inquiry.version), crop, *target.pictures(2)]
     references = target.references.values() if inquiry.settings.reference_match else ()
     return [
         inquiry.call(prompts.SCORE, pictures, None, **target.fields()),

@@ -44,7 +44,10 @@ def look_up(inquiry: Inquiry, question: str, hypothesis: Hypothesis) -> Target:
 
 def _appearance(inquiry: Inquiry, hypothesis: Hypothesis) -> str:
     queries = (f"{hypothesis.name} design shape colour", f"what {hypothesis.name} looks like")
-    snippets = listing([hit for query in queries for hit in inquiry.search(query, _HITS_A_QUERY)])
+    hits = [hit for query in queries for hit in inquiry.search(query, _HITS_A_QUERY)]
+    snippets = listing(
+        hits if inquiry.version == 1 else list({(e.title, e.snippet): e for e in hits}.values())
+    )
     if not snippets:
         return ""
     reply = inquiry.ask(prompts.APPEARANCE, target=hypothesis, evidence=snippets)

@@ -10,6 +10,7 @@ from ..model import any_of
 from ..models.base import Turn
 from ..responses import Response
 from ..toolbox import Action
+from ..versions import FROZEN_WEB
 from .tools import Tools
 
 ANSWER = "answer"
@@ -40,8 +41,9 @@ def as_text(text: str) -> str:
 
 def opening(tools: Tools) -> list[Turn]:
     question, settings = tools.question, tools.settings
+    advice = _ADVICE + f" {FROZEN_WEB}" * (tools.version > 1 and settings.protocol != "paper")
     if settings.native_tools:
-        system = f"{_ADVICE}\n\n{_NATIVE_FORMAT}"
+        system = f"{advice}\n\n{_NATIVE_FORMAT}"
     elif settings.brief:
         listed = (
             f"{name}({', '.join(each.name for each in tools.parameters(name))})" for name in tools.names
@@ -49,7 +51,7 @@ def opening(tools: Tools) -> list[Turn]:
         system = f"{_FORMAT} Tools: {', '.join(listed)}."
     else:
         described = "\n".join(map(tools.described, tools.names))
-        system = f"{_ADVICE}\n\n{_FORMAT}\n\nTools:\n{described}"
+        system = f"{advice}\n\n{_FORMAT}\n\nTools:\n{described}"
     names = f"\nPictures: {', '.join(tools.gallery.stored)}" * bool(question.images)
     pictures = tuple(map(tools.web.image, question.images))
     return [Turn("system", system), Turn("user", f"Question: {as_text(question.text)}{names}", pictures)]
@@ -96,6 +98,8 @@ def observation(call: ToolCall, tools: Tools) -> Turn:
         return Turn("user", as_text(f"Error: {call.error}"))
     entries, lines = call.output["entries"], list[str]()
     for number, entry in enumerate(entries, 1):
+        if "query" in entry and (heading := f"For {entry['query']}:") not in lines:
+            lines.append(heading)
         label = f"{entry['picture']}: " if "picture" in entry else ""
         heading = f"[{entry['title']}]({entry['link']})" if entry["link"] else entry["title"]
         lines += filter(None, (f"{number}. {label}{heading}", entry["text"]))

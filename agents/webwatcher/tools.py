@@ -11,6 +11,7 @@ from ..episode import Question
 from ..gallery import Gallery
 from ..model import Call, Model
 from ..models.base import Turn
+from ..passages import caption_of, whole_sentences
 from ..toolbox import Result, Toolbox
 from .reading import read_for
 from .settings import Settings
@@ -20,7 +21,7 @@ Texts = Annotated[
     Field(min_length=1, max_length=5),
     BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
 ]
-_PICTURES_A_PAGE = 5
+_PICTURES_A_PAGE, _LONGEST_CAPTION = 5, 400
 
 
 class Tools(Toolbox):
@@ -42,21 +43,30 @@ class Tools(Toolbox):
 
     def web_search(self, queries: Texts) -> Result:
         """Search pages, with a list of up to five queries."""
-        hits = [hit for query in queries for hit in self.web.search(query, self.settings.results)]
-        distinct = dict.fromkeys((hit.title, hit.url, hit.snippet) for hit in hits)
-        entries = [{"title": title, "link": url, "text": snippet} for title, url, snippet in distinct]
-        return Result({"entries": entries}, tuple(dict.fromkeys(hit.url for hit in hits)))
+        entries: dict[tuple[str, str, str], dict[str, str]] = {}
+        for query in queries:
+            for hit in self.web.search(query, self.settings.results):
+                entry = {"title": hit.title, "link": hit.url, "text": hit.snippet}
+                entries.setdefault(
+                    (hit.title, hit.url, hit.snippet), entry | self._among(f'"{query}"', queries)
+                )
+        return Result({"entries": list(entries.values())}, tuple(dict.fromkeys(url for _, url, _ in entries)))
 
     def image_search(self, query: str, image: str = "") -> Result:
         """Search pictures by words. Name a picture too, and its look-alikes come first."""
         like = self.gallery.handle(image) if image else None
-        return self._pictures(self.web.search_images(query, self.settings.results, image=like))
+        return self._pictures(
+            [(hit, {}) for hit in self.web.search_images(query, self.settings.results, image=like)]
+        )
 
     def reverse_image_search(self, images: Texts) -> Result:
         """Find what a list of named pictures show, from look-alikes and their pages."""
-        handles = map(self.gallery.handle, images)
         return self._pictures(
-            [hit for each in handles for hit in self.web.reverse_search(each, self.settings.results)]
+            [
+                (hit, self._among(name, images))
+                for name in images
+                for hit in self.web.reverse_search(self.gallery.handle(name), self.settings.results)
+            ]
         )
 
     def visit(self, url: Texts, goal: str) -> Result:
@@ -106,14 +116,23 @@ class Tools(Toolbox):
     def _named(self, handle: str) -> str:
         return self.gallery.add(handle, "", series="image")
 
-    def _pictures(self, hits: list[ImageHit]) -> Result:
-        distinct = {hit.image: hit for hit in hits}.values()
+    def _among(self, query: str, queries: list[str]) -> dict[str, str]:
+        """Where one call has several queries, each result says which of them found it."""
+        return {"query": one_line(query)} if self.version > 1 and len(queries) > 1 else {}
+
+    def _pictures(self, found: list[tuple[ImageHit, dict[str, str]]]) -> Result:
+        distinct = {hit.image: hit for hit, _ in found}.values()
+        queries = {hit.image: query for hit, query in reversed(found)}
         entries = [
-            {"title": hit.title, "link": hit.page_url, "text": "", "picture": self._named(hit.image)}
+            {"title": self._title(hit), "link": hit.page_url, "text": "", "picture": self._named(hit.image)}
+            | queries[hit.image]
             for hit in distinct
         ]
         pages = dict.fromkeys(hit.page_url for hit in distinct if hit.page_url)
         return Result({"entries": entries}, tuple(pages), tuple(hit.image for hit in distinct))
+
+    def _title(self, hit: ImageHit) -> str:
+        return hit.title if self.version == 1 else whole_sentences(caption_of(hit), _LONGEST_CAPTION)
 
     def _respelled(self, arguments: dict[str, Any]) -> dict[str, Any]:
         return {"images" if name == "image_urls" else name: value for name, value in arguments.items()}

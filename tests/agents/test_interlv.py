@@ -4,14 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import SITE, WIKI, pennant
-from stillweb.agents import Answer, Question, scripted_model
+from helpers import SITE, WIKI, pennant, web_of
+from stillweb.agents import Answer, Question, scripted_model, without_thoughts
 from stillweb.agents.gallery import Gallery
 from stillweb.agents.interlv import InterLV, Settings
 from stillweb.agents.interlv.actions import parse_actions, write_action
 from stillweb.agents.interlv.grammar import turn_pattern
 from stillweb.agents.interlv.local_tools import LocalTools
 from stillweb.agents.interlv.web_tools import WebTools
+from stillweb.agents.passages import whole_sentences
 from stillweb.corpus import StillwebError
 from stillweb.simulator import Web
 
@@ -35,7 +36,7 @@ def test_tags_are_read_in_order_in_any_case_up_to_done():
         '<query>{"skill": "image_search", "query": "x"}</query><clip>{"image": "a", "bbox": [0,0,1,1]}</clip>'
         "<code>```python\nprint(1 < 2)\n```</code><tool name='t'></tool><done> yes </done><query>late</query>"
     )
-    assert [(action.tool, action.arguments) for action in parse_actions(reply, "web_search")] == [
+    assert [(each.tool, each.arguments) for each in parse_actions(without_thoughts(reply), "web_search")] == [
         ("web_search", {"query": "red ferry"}),
         ("image_search", {"query": "x"}),
         ("image_crop", {"image": "a", "bbox": [0, 0, 1, 1]}),
@@ -206,3 +207,39 @@ def test_stepwise_asks_one_plain_question_at_a_time(harbour):
     assert "Give the answer" not in requests[0].prompt and "given picture" not in requests[1].prompt
     assert answer.text == "13 metres" and "ferry of 13 metres" in requests[-1].prompt
     assert [len(request.images) for request in requests if request.images] == [2]
+
+
+def test_stored_pictures_say_what_they_are_and_have_no_rank(harbour):
+    replies = [tool("local_graph_lookup", entity="Tern"), tool("local_text_search", query="Heron"), DONE]
+    *_, requests = play(harbour, replies, "level1")
+    listed = requests[-1].prompt.partition("Stored pictures:\n")[2].splitlines()
+    assert listed[0] == "kb_1: pennant of Tern"
+    assert listed[1].startswith("kb_2: Heron: The Heron is a ferry of 13 metres that sails from Orvik.")
+
+
+@given(
+    st.lists(st.sampled_from(["It is red.", "The capital of it is Lima.", "No."]), min_size=1),
+    st.integers(26, 90),
+)
+def test_a_caption_ends_with_a_whole_sentence(sentences, length):
+    caption = whole_sentences(" ".join(sentences), length)
+    assert len(caption) <= length and caption in (
+        " ".join(sentences[:end]) for end in range(1, len(sentences) + 1)
+    )
+
+
+@pytest.mark.parametrize("place", [3, 20, 59])
+def test_local_search_says_no_passage_twice(tmp_path, place):
+    web = web_of(tmp_path, [" ".join(f"Keeper k{n} tended the light." for n in range(60))])
+    _, (found,), _ = play(web, [tool("local_text_search", query=f"k{place}"), DONE], "level1")
+    keepers = re.findall(
+        r"Keeper (k[0-9]+) tended the light\.", found.output["results"][0]["text"].partition(": ")[2]
+    )
+    assert f"k{place}" in keepers and "k0" in keepers and len(set(keepers)) == len(keepers)
+
+
+@pytest.mark.parametrize(("settings", "is_kept"), [({}, True), ({"protocol": "paper"}, False)])
+def test_the_notes_take_in_what_the_model_saw(harbour, settings, is_kept):
+    replies = ["<think>Hm.</think>The pennant is blue. <query>Tern</query>", "Notes", DONE]
+    *_, requests = play(harbour, replies, memory=True, **settings)
+    assert ("The pennant is blue." in requests[1].prompt) == is_kept and "Hm." not in requests[1].prompt

@@ -1,5 +1,6 @@
 import json
 import re
+import threading
 
 import pytest
 from PIL import Image
@@ -11,11 +12,12 @@ from stillweb.agents.json_replies import Reply
 from stillweb.agents.models.conventions import Frame, box_convention
 from stillweb.agents.models.scripted import ScriptedBackend
 from stillweb.agents.pixel_searcher import Hypothesis, PixelSearcher, Settings, prompts
-from stillweb.agents.pixel_searcher.candidates import Candidate
+from stillweb.agents.pixel_searcher.candidates import Candidate, close_up, framed
 from stillweb.agents.pixel_searcher.hypothesis import is_attested
 from stillweb.agents.pixel_searcher.ranking import guard, ranked
 from stillweb.agents.tape import Tape
 from stillweb.corpus import StillwebError
+from stillweb.corpus.canonical import to_json
 
 QUESTION = "Where is the pennant of the ferry of 13 metres?"
 STAGES = [each for each in vars(prompts).values() if isinstance(each, prompts.Stage)]
@@ -111,9 +113,10 @@ def test_every_stage_in_order_from_a_question_to_a_mask(harbour):
     assert (answer.text, answer.box, answer.mask) == ("Heron", GREEN, filled(GREEN))
     assert script.stages == [
         *("decompose", "search", "search", "verify", "final_target", "appearance", "direct_box"),
+        *("score", "match"),
         *["detect"] * 5,
         "saliency",
-        *["score", "match"] * 3,
+        *["score", "match"] * 2,
         "joint_rank",
     ]
     assert not any(request.images for request in script.requests[:6]), "resolving sees no picture"
@@ -308,7 +311,8 @@ def test_vqa_runs_from_the_region_to_an_option(harbour, reply, choice):
     question = asked(
         harbour, "choice", box=GREEN, options=("the ferry of 12 metres", "the ferry of 13 metres")
     )
-    assert PixelSearcher()(question, harbour, model_of(script)).choice == choice
+    paper = PixelSearcher(Settings.complete({"protocol": "paper"}))
+    assert paper(question, harbour, model_of(script)).choice == choice
     assert "0. the ferry of 12 metres -> unknown" in script.requests[-1].prompt
     assert "1. the ferry of 13 metres -> Heron" in script.requests[-1].prompt
 
@@ -394,3 +398,77 @@ def test_odd_replies_read_as_empty(said):
     assert (reply.text("m"), reply.texts("m", 3), reply.items("n")) == ("", (), []) and 0 <= reply.number(
         "n", 5
     ) <= 5
+
+
+SURE = {"bbox": list(GREEN), "confidence": 0.95}
+
+
+def test_a_direct_box_beyond_doubt_ends_the_search_unless_the_paper_is_followed(harbour):
+    answer, script, _ = bind(harbour, direct_box=SURE)
+    assert answer.box == GREEN and script.stages[-3:] == ["direct_box", "score", "match"]
+    for settings, box in (({"trust_direct": False}, SURE), ({}, SURE | {"confidence": 0.6})):
+        assert "detect" in bind(harbour, settings, direct_box=box)[1].stages
+    with pytest.raises(StillwebError, match="protocol=paper rules out trust_direct"):
+        Settings.complete({"protocol": "paper", "trust_direct": True})
+
+
+@pytest.mark.parametrize(("drop_fragments", "count"), [(True, 2), (False, 4)])
+def test_what_a_tile_cuts_off_an_object_is_no_candidate(harbour, drop_fragments, count):
+    """One object lies across the upper tiles' border at x = 100. The left tile also finds a small one."""
+    tiles = ([[60, 10, 140, 50]], [[60, 10, 100, 50], [5, 5, 25, 25]], [[0, 10, 40, 50]], [])
+    detect = [{"detections": [{"bbox": box} for box in boxes]} for boxes in tiles]
+    _, script, _ = bind(harbour, {"drop_fragments": drop_fragments}, detect=detect)
+    assert script.stages.count("score") == count
+
+
+def test_every_saliency_score_counts_among_many_candidates(harbour):
+    boxes = [[x, y, x + 18, y + 18] for x in range(0, 200, 25) for y in range(0, 150, 25)]
+
+    def within_512_tokens(request):
+        names = re.findall(r"(candidate_[0-9]+):", request.prompt)
+        scores = json.dumps(
+            {"scores": [{"id": n, "saliency_score": int(n == "candidate_40")} for n in names]}
+        )
+        return scores if len(names) <= 24 else scores[:1100]
+
+    detect = [{"detections": [{"bbox": box} for box in boxes]}, {}]
+    answer, *_ = bind(harbour, {"candidates": 1}, detect=detect, saliency=within_512_tokens)
+    assert list(answer.box) == boxes[39]
+
+
+def test_an_option_gets_several_searches_and_the_choice_sees_its_picture(harbour):
+    search = [entity("Petrel", action="ANSWER"), {"action": "SEARCH", "query": "hop two"}, entity("Heron")]
+    script = Script(search=search, appearance={"color": "green"}, choose_by_references={"selected_index": 1})
+    model, question = model_of(script), asked(harbour, "choice", box=GREEN, options=("one", "two"))
+    assert PixelSearcher()(question, harbour, model).choice == 1
+    assert [call.arguments["query"] for call in calls(model, "search")][:3] == ["one", "two", "hop two"]
+    last = script.requests[-1]
+    assert "two -> Heron (pennant)\n   Picture 4 was found for it. Its appearance: green" in last.prompt
+    assert is_green(last.images[3]) and not is_green(last.images[2])
+
+
+def test_a_small_object_is_enlarged_and_its_frame_does_not_hide_it():
+    box = (20, 20, 28, 24)
+    assert max(close_up(quay(), box, 2).size) >= 192
+    assert framed(quay(), [box], 2, numbered=True).crop(box).tobytes() == quay().crop(box).tobytes()
+
+
+def test_independent_calls_are_made_at_once_to_the_same_tape(harbour):
+    def played(is_concurrent):
+        together = threading.Barrier(6 if is_concurrent else 1, timeout=30)
+
+        def rate(request):
+            together.wait()
+            return dict.fromkeys(("support_score", "match_score"), 5 * is_green(request.images[1]))
+
+        def detect(request):
+            boxes = BERTHS.values() if request.images[0].size == (200, 150) else ()
+            return {"detections": [{"bbox": list(box)} for box in boxes]}
+
+        script = Script(score=rate, match=rate, detect=detect)
+        script.details["concurrent"], tape = is_concurrent, Tape()
+        model = Model(script, tape, temperature=1.0, boxes="pixels")
+        answer = PixelSearcher().bind(Hypothesis("Heron"), asked(harbour), harbour, model)
+        return answer.box, model.steps, sorted(map(to_json, tape.entries()))
+
+    assert played(True) == played(False) and played(False)[0] == GREEN

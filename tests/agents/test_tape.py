@@ -1,6 +1,7 @@
 import pytest
 
-from helpers import write
+from helpers import write, write_rows
+from stillweb.agents import tape
 from stillweb.agents.scrubbing import describe_failure
 from stillweb.agents.tape import Tape, TapeMiss
 from stillweb.corpus import StillwebError
@@ -45,3 +46,19 @@ def test_a_line_cut_short_by_a_kill_is_dropped_but_other_damage_is_an_error(tmp_
 )
 def test_failures_hold_nothing_of_this_machine(error, described):
     assert describe_failure(error) == described
+
+
+def test_the_work_of_describing_a_miss_does_not_grow_with_the_tape(tmp_path, monkeypatch):
+    entries = [
+        {"format": 1, "request": {"kind": "model", "prompt": "old", "seed": n}, "response": ""}
+        for n in range(500)
+    ]
+    replaying, compared = Tape(write_rows(tmp_path / "tape", entries), replaying=True), []
+    monkeypatch.setattr(
+        tape, "_lines", lambda request, lines=tape._lines: compared.append(1) or lines(request)
+    )
+    with pytest.raises(TapeMiss, match=r"so:\n.*\n.*\n.*\n-prompt: old\n\+prompt: new$"):
+        replaying.call({"kind": "model", "prompt": "new", "seed": 499}, None)
+    with pytest.raises(TapeMiss):
+        replaying.call({"kind": "model", "prompt": "new", "seed": 500}, None)
+    assert len(compared) < 30

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helpers import SITE, WIKI, chat_server, pennant, web_of
-from stillweb.agents import Model, Question, scripted_model
+from stillweb.agents import Model, Question, open_model, scripted_model
 from stillweb.agents.models.endpoint import EndpointBackend
 from stillweb.agents.tape import Tape
 from stillweb.agents.webwatcher import Settings, WebWatcher
@@ -14,6 +14,7 @@ from stillweb.agents.webwatcher.protocol import LAST_TURN, read_move, turn_patte
 from stillweb.agents.webwatcher.reading import passages_for
 from stillweb.agents.webwatcher.tools import Tools
 from stillweb.simulator import Web
+from vendor_servers import completion, json_server
 
 DONE = write_answer("Done.", "Orvik")
 
@@ -142,3 +143,55 @@ def test_an_endpoint_gets_the_whole_conversation(harbour):
         )
     assert [each["role"] for each in bodies[1]["messages"]] == ["system", "user", "assistant", "user"]
     assert bodies[1]["messages"][3]["content"][0]["image_url"]["url"].startswith("data:image/png;base64,")
+
+
+def test_attached_pictures_and_several_queries_are_named(harbour):
+    replies = [call("reverse_image_search", images="input_1"), call("web_search", queries=["Petrel", "Anna"])]
+    *_, (_, lens, search) = episode(harbour, [*replies, DONE], pictures=2)
+    assert "Attached, in this order: image_1, image_2. To see another, use analyze_image." in lens.prompt
+    assert re.search(r'(?s)For "Petrel":\n1\. \[Petrel\].*For "Anna":\n[0-9]\. \[Orvik\]', search.prompt)
+
+
+@pytest.mark.parametrize("joint", [" ", " ... "])
+def test_a_long_quotation_is_kept_whole(tmp_path, joint):
+    sentences = [f"Keeper number {n} tended the light for many years." for n in range(90)]
+    web, quoted = (
+        web_of(tmp_path, [{"id": "k", "url": SITE, "text": " ".join(sentences)}]),
+        joint.join(sentences[20:60]),
+    )
+    _, (read,), _ = episode(
+        web, [call("visit", url=SITE, goal="keepers"), json.dumps({"evidence": quoted}), DONE]
+    )
+    assert read.output["entries"][0]["text"] == quoted
+
+
+def test_the_citation_step_gets_the_pages_of_the_chain_and_few_others(harbour):
+    replies = [
+        call("reverse_image_search", images="input_1"),
+        call("web_search", queries=["buoy", "buoy marker7", "buoy marker21"]),
+        call("web_search", queries=["ferry metres"]),
+        write_call(
+            "So it is the Skua, of 15 metres.", "visit", {"url": WIKI + "orvik", "goal": "lighthouse"}
+        ),
+    ]
+    answer, _, requests = episode(harbour, [*replies, DONE, "So [1]."], synthesis=True, reader="passages")
+    sources = re.findall(r"(?m)^\[[0-9]+\] (.*)", requests[-1].prompt)
+    assert answer.sources == (WIKI + "orvik",) and len(sources) <= 8
+    assert (
+        sources[1] == "The caption of a picture found by reverse_image_search: input_1. Pennant of the Tern"
+    )
+    assert any("The Skua is a ferry of 15 metres" in each for each in sources)
+
+
+def test_native_calls_past_the_budget_still_get_a_result(harbour):
+    function = {"name": "web_search", "arguments": '{"queries": ["Tern"]}'}
+    made = [{"id": str(n), "type": "function", "function": function} for n in range(3)]
+    bodies, replies = [], iter([completion(None, "tool_calls", tool_calls=made), completion(DONE)])
+    with json_server(lambda path, headers, body: bodies.append(body) or next(replies)) as server:
+        agent, model = (
+            WebWatcher(Settings(synthesis=False, native_tools=True, max_steps=2)),
+            open_model(model="m", endpoint=server.url),
+        )
+        assert agent(Question("1", "?"), harbour, model).stop_reason == "budget"
+    results = [each["content"] for each in bodies[1]["messages"] if each["role"] == "tool"]
+    assert len(model.steps[0].calls) == 2 and results[2] == f"Not run.\n{LAST_TURN}"

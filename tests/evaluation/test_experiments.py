@@ -103,9 +103,9 @@ def test_identical_model_calls_are_made_once(harbour_folder, tmp_path):
             f"endpoint = '{url}'\nseeds = [1, 2]\ngrid.conditions.drift = [0, 1]\n"
         )
         ablate(write(tmp_path / "plan.toml", plan), tmp_path / "out")
-        assert len(asked) == 1 + 3
+        assert len(asked) == 1 + 3 * 2, "the two conditions share replies, and the two seeds do not"
         ablate(write(tmp_path / "plan.toml", plan + "grid.temperature = [0, 1]"), tmp_path / "out")
-    assert len([each for each in asked if "Question" in each]) == 3 + 3 * 2, "each seed samples for itself"
+    assert len([each for each in asked if "Question" in each]) == 2 * 3 * 2
     assert not any(replay(each).differing for each in (tmp_path / "out/runs").iterdir())
 
 

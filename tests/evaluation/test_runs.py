@@ -153,7 +153,7 @@ def test_a_model_that_does_not_work_stops_the_run_before_it_starts(start, server
     ("file", "old", "new", "report"),
     [
         ("tasks.jsonl", "Find marker3", "Find marker5", "+prompt: Find marker5"),
-        ("tape.jsonl", '<done>buoy</done>"}', '<done>gull</done>"}', "not the stored one"),
+        ("tape.jsonl", '"response":"<done>buoy', '"response":"<done>gull', "not the stored one"),
         ("run.json", '"digest": "', '"digest": "0', "stored digest"),
     ],
 )

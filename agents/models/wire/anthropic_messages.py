@@ -26,6 +26,7 @@ class AnthropicMessages:
         self._client = anthropic.Anthropic(
             api_key=self._key,
             base_url=server.base,
+            default_headers={"X-Api-Key": self._key},  # Gateways may know only this header.
             timeout=anthropic.Timeout(timeout, connect=CONNECT_SECONDS),
             max_retries=0,
         )

@@ -1,6 +1,7 @@
 """Cut and join a page's passages without breaking or repeating a fact."""
 
-from ...corpus.words import SENTENCE_END, one_line, shorten, spaced_words
+from ..corpus.words import SENTENCE_END, one_line, shorten, spaced_words
+from ..simulator import ImageHit
 
 
 def whole_sentences(text: str, length: int) -> str:
@@ -23,3 +24,8 @@ def snippet_and_lead(snippet: str, lead: str, length: int) -> str:
     if spaced_words(snippet) in spaced_words(shorten(lead, length)):
         return lead
     return " ... ".join(filter(None, (snippet, without_repeats(snippet, lead))))
+
+
+def caption_of(hit: ImageHit) -> str:
+    """A hit's title is cut at a fixed length. Where it is the start of the caption, this is all of that."""
+    return hit.caption if hit.caption.startswith(hit.title) else hit.title
