@@ -10,7 +10,6 @@ from .brevity import brief_answer
 from .episode import Answer, Question, Step
 from .model import Model
 
-PROMPT_VERSION = 1
 _FOUR_NUMBERS = re.compile(r"\[" + ",".join([r"\s*(-?[0-9]{1,9}(?:\.[0-9]{1,20})?)\s*"] * 4) + r"\]")
 
 
@@ -46,5 +45,15 @@ def _choose(question: Question, scene: Image.Image, model: Model) -> Answer:
     )
     reply = model._reply(prompt, [frame.shown], max_tokens=1024, pattern=f" ?(?:Answer: )?[{letters}]")
     model.record(Step(reply.text))
-    named = re.search(rf"\b[{letters}]\b", reply.said)
+    if model._versions["direct"] == 1:
+        named = re.findall(rf"\b[{letters}]\b", reply.said)[:1]
+    else:
+        named = _chosen(reply.said, letters)
     return Answer("", choice=letters.index(named[0])) if named else Answer("", "no choice")
+
+
+def _chosen(said: str, letters: str) -> list[str]:
+    """The last letter that is called the answer, or else the first that is no article, as in "A flag"."""
+    letter = rf"(?<![A-Za-z0-9])([{letters}])(?![A-Za-z0-9])"
+    called = re.findall(rf"(?i:answer|choice)(?: is)?(?i: option)?[^A-Za-z0-9]{{0,8}}{letter}", said)
+    return called[-1:] or re.findall(rf"(?!(?:A|I) (?!is\b)[a-z]){letter}", said)[:1]

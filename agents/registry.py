@@ -81,7 +81,7 @@ def choose_agent(
     if settings:
         raise StillwebError(f"The agent {name} has no settings, but was given: {', '.join(settings)}.")
     if name == "direct":
-        return ChosenAgent(name, direct.direct, {}, direct.PROMPT_VERSION)
+        return ChosenAgent(name, direct.direct, {}, versions[name])
     own, source = import_agent(name)
 
     def agent(question: Question, web: Web, model: Model) -> Answer | str:

@@ -10,7 +10,9 @@ Entry = dict[str, Any]
 
 def is_final(entry: Entry) -> bool:
     """A failure or a flawed reply is on the tape so that it replays, but a live run asks again."""
-    return "response" in entry and "flaw" not in entry
+    # Format 1 marks no flaws, and keeps a reply that thought used up as an empty one.
+    is_empty = entry.get("response") == "" and entry["format"] == 1 and entry["request"]["kind"] == "model"
+    return "response" in entry and "flaw" not in entry and not is_empty
 
 
 class Reusable:

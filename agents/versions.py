@@ -6,6 +6,8 @@ from ..corpus.errors import StillwebError
 
 Versions = Mapping[str, int]
 NEWEST: Versions = {
+    # 2 finds the chosen letter in a wordy reply, where 1 took the first capital that stood alone.
+    "direct": 2,
     # 2 says in whole sentences what each picture is, repeats no passage, and adds `memory_of_reasoning`.
     "interlv": 2,
     # 2 has room for every saliency score, enlarges small objects, rewords three stages, and adds settings.

@@ -19,6 +19,7 @@ class StepPrinter:
         self._memory: list[str] = []
 
     def __call__(self, question: "Question", step: "Step") -> None:
+        from ..agents import without_thoughts
         from ..agents.interlv.findings import readable_results, thought_in
 
         lines = []
@@ -27,7 +28,7 @@ class StepPrinter:
             lines.append(
                 f"\n[{question.id}] {one_line(question.text)}" + " (with a picture)" * bool(question.images)
             )
-        answer = re.search(r"(?is)<(?:done|answer)>(.*?)</(?:done|answer)>", step.reply)
+        answer = re.search(r"(?is)<(?:done|answer)>(.*?)</(?:done|answer)>", without_thoughts(step.reply))
         if thought := one_line(thought_in(step.reply)):
             lines.append(
                 _line("think" if step.calls or answer or question.wants != "text" else "answer", thought)

@@ -114,7 +114,7 @@ class Player:
             temperature=header["temperature"],
             segmenter=segmenter,
             boxes=header.get("boxes"),
-            versions=header.get("prompt_versions", FIRST),
+            versions={**FIRST, **header.get("prompt_versions", {})},
         )
         self._seed = header["seed"]
         self.on_step = on_step

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from ..agents import Web
-from ..agents.budget import Budget, Stopped
+from ..agents.budget import Budget
 from ..agents.models.base import BY_REPLAY
 from ..agents.reuse import Reusable
 from ..agents.tape import Tape, read_tape, spent_on
 from ..agents.versions import NEWEST
-from ..corpus.errors import NotFound, OverBudget
+from ..corpus.errors import NotFound
 from ..corpus.progress import progress
 from ..corpus.workers import at_once, connected
 from ..kg.terms import WIKIDATA
@@ -24,14 +24,14 @@ from ..simulator.conditions.web import ConditionedWeb
 from .distributing import RemoteRun, Store
 from .episodes import Episode, Play, by_repeat, key_of, plays_of
 from .judging import Judge
-from .limits import check_measurable
 from .loading import Shared, load_cast, load_judge
 from .playing import OnStep, Player, RunResult
 from .previews import store_previews, store_scenes
-from .resuming import continued, with_left_out
+from .resuming import continued
 from .run_folder import RunFolder, scored_as
 from .scoring import score_episodes
 from .settings import PathLike, RunSettings
+from .spending import accounting, check_measurable
 from .tasks import Task, read_tasks, with_handles
 from .whereabouts import LIVE, remember_snapshot
 
@@ -108,37 +108,22 @@ def run_on(
         folder.begin(header, listed)
         for picture in Path(incoming).iterdir():
             plain.upload(picture)
+        # A run that knows its checkpoint by a short name could take another's replies for its own.
         tape = Tape(folder.tape, reuse=None if "full_model" in header else reuse, budget=budget)
         if shared.budget is None:
             budget.add(spent_on(tape.entries()))
+        backends = {"judge": judge}
         if isinstance(cast, RemoteRun):
             played = partial(cast.play, tape=tape, pictures=folder.pictures)
         else:
             player = Player(cast.agent.agent, web, cast.backend, tape, header, on_step, cast.segmenter)
-            played = partial(_play_here, player, settings.workers)
-        marker = Judge(judge, tape, settings.workers) if judge else None
+            played, backends["model"] = partial(_play_here, player, settings.workers), cast.backend
         plays = plays_of(listed, settings.repeats)
-        try:
+        with accounting(folder, tape, backends, len(plays)):
             episodes = _play_the_rest(played, plays, folder, is_quiet=on_step is not None)
-            samples = by_repeat(episodes, settings.repeats)
-            scores = score_episodes(listed, samples, marker, scored_as(header))
-        except Stopped:
-            done = sum(not each["error"] for sample in folder.samples() for each in sample.values())
-            raise OverBudget(
-                f"The run has stopped: {budget.reached()}. {done:,} of {len(plays):,} episodes are done, and "
-                "every reply is kept. Repeat the command with a higher limit, or none, to go on."
-            ) from None
-        finally:
-            # A server may refuse a field only late in a run.
-            for role, backend in (
-                ("model", None if isinstance(cast, RemoteRun) else cast.backend),
-                ("judge", judge),
-            ):
-                if backend:
-                    header[f"{role}_details"] = with_left_out(header[f"{role}_details"], backend.details)
-            header["spent"] = spent_on(tape.entries()).row()
-            folder.note(header)
-        result = RunResult.of(episodes, scores, header)
+            marker = Judge(judge, tape, settings.workers) if judge else None
+            scores = score_episodes(listed, by_repeat(episodes, settings.repeats), marker, scored_as(header))
+        result = RunResult.of(episodes, scores, folder.header())
         store_scenes(plain, listed, folder.pictures)
         store_previews(plain, listed, episodes, folder.previews)
         tape.tidy()

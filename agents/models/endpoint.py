@@ -15,7 +15,7 @@ from .prices import priced
 from .usage import Usage
 from .vendors import ANTHROPIC, Server, find_server
 from .wire.base import Received, Rejection, Wire
-from .wire.retrying import Pacer, is_passing
+from .wire.retrying import Pacer
 
 RETRY_DELAYS = (1, 4, 16)
 PICTURES = "pictures"
@@ -61,7 +61,9 @@ class EndpointBackend:
             try:
                 completion = self._generate(attempt, dict.fromkeys(doubted, first) if first else {})
             except Rejection as rejection:
-                if is_passing(rejection) or rejection.status in (401, 402, 403):
+                # A server for text alone may simply crash on a picture.
+                has_crashed = rejection.status == 500 and attempt.images and not (needs_pictures or first)
+                if rejection.status in (401, 402, 403) or (terms.is_passing(rejection) and not has_crashed):
                     raise self._explained(rejection) from None
                 first = first or rejection
                 continue
@@ -121,7 +123,7 @@ class EndpointBackend:
                 received = self._pacer.send(send, RETRY_DELAYS, request.stopped)
                 break
             except Rejection as rejection:
-                if is_passing(rejection):
+                if terms.is_passing(rejection):
                     raise
                 if terms.is_filtered(rejection):
                     return Received(Completion(rejection.said, Usage(calls=1), "refused")), False

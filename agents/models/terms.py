@@ -12,18 +12,28 @@ NEWER_LIMIT = "max_completion_tokens"
 _LEAST_CEILING = 256
 _TOO_LONG = re.compile(
     r"context[ _](length|window|size|limit)|maximum (model|prompt) length|max_model_len"
-    r"|(prompt|input|request|context|conversation)\b.{0,40}\btoo (long|large)|too many (input )?tokens"
-    r"|(input|prompt) token.{0,40}exceed|reduce the length of",
+    r"|(prompt|input|request|context|conversation|messages?)\b.{0,40}\btoo (long|large)"
+    r"|too many (input )?tokens|(input|prompt) token.{0,40}exceed|reduce the length of",
     re.IGNORECASE,
 )
 _TOO_MANY_PICTURES = re.compile(
-    r"at most \d+ image|too many images|(number of|maximum of \d+) images|image count|exceeded.{0,20} images",
+    r"at most [1-9]\d* image|too many images|(number of|maximum of \d+) images"
+    r"|image count|exceeded.{0,20} images",
     re.IGNORECASE,
 )
 _FILTERED = re.compile("content_filter|content_policy|invalid_prompt|content management policy|was flagged")
 _SPENT_ON_THOUGHT = re.compile("output limit was reached|higher max_tokens")
 # Anthropic's messages name the part of this field.
 _ALSO_CALLED = {"output_config": "effort"}
+
+
+def is_passing(error: BaseException) -> bool:
+    """Could the same request succeed later?"""
+    if not isinstance(error, Rejection) or error.code == "insufficient_quota":
+        return False
+    # llama.cpp and Ollama answer 500 also to a request that they can never take.
+    is_final = "image input" in error.said or is_too_long(error)
+    return error.status in (0, 408, 409, 429) or (error.status >= 500 and not is_final)
 
 
 def is_too_long(rejection: Rejection) -> bool:

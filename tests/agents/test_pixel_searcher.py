@@ -472,3 +472,18 @@ def test_independent_calls_are_made_at_once_to_the_same_tape(harbour):
         return answer.box, model.steps, sorted(map(to_json, tape.entries()))
 
     assert played(True) == played(False) and played(False)[0] == GREEN
+
+
+@pytest.mark.parametrize(
+    ("reply", "choice"),
+    [
+        ("A", 0),
+        ("A is right.", 0),
+        ("A green flag, so C.", 2),
+        ("Not B.\n**Answer:** C", 2),
+        ("A flag.", None),
+    ],
+)
+def test_direct_finds_the_letter_in_a_wordy_reply(harbour, reply, choice):
+    question = asked(harbour, "choice", box=GREEN, options=("one", "two", "three"))
+    assert direct(question, harbour, scripted_model([reply])).choice == choice

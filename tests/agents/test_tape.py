@@ -62,3 +62,12 @@ def test_the_work_of_describing_a_miss_does_not_grow_with_the_tape(tmp_path, mon
     with pytest.raises(TapeMiss):
         replaying.call({"kind": "model", "prompt": "new", "seed": 500}, None)
     assert len(compared) < 30
+
+
+def test_an_empty_reply_on_an_earlier_tape_replays_but_is_asked_again(tmp_path):
+    ask(Tape(tmp_path / "tape"), "A", "lost")
+    write(tmp_path / "tape", (tmp_path / "tape").read_text().replace("lost", ""))
+    assert (ask(Tape(tmp_path / "tape", replaying=True), "A"), ask(Tape(tmp_path / "tape"), "A", "a")) == (
+        "",
+        "a",
+    )

@@ -204,10 +204,14 @@ def test_the_agents_key_goes_to_its_own_server_alone(serve, start, monkeypatch):
     assert (server.keys, judge.keys, len(judge.bodies)) == ({"Bearer agents"}, {None, "Bearer judges"}, 6)
 
 
-def test_a_model_that_takes_no_pictures_runs_where_the_tasks_have_none(serve, start, tmp_path):
+@pytest.mark.parametrize(
+    "refusal",
+    [(400, "m is not a multimodal model"), (400, "At most 0 image"), (404, "No endpoints"), (500, "Oops")],
+)
+def test_a_model_that_takes_no_pictures_runs_where_the_tasks_have_none(serve, start, tmp_path, refusal):
     def respond(body):
         if pictures_in(body):
-            return error(400, "m is not a multimodal model")
+            return error(*refusal)
         return (
             RIGHT["interlv"]
             if "cannot be shown" in last_text(body)
@@ -221,7 +225,7 @@ def test_a_model_that_takes_no_pictures_runs_where_the_tasks_have_none(serve, st
     assert result.metrics == {"accuracy": 1} and result.remarks[0].endswith("refuses them: pictures.")
     write(tmp_path / "flag.png", encoded(pennant("red")))
     write_rows(tmp_path / "tasks.jsonl", [{"question": "Colour?", "image": "flag.png"}])
-    with pytest.raises(StillwebError, match="not a multimodal model"):
+    with pytest.raises(StillwebError, match=refusal[1]):
         start(server, "with-pictures")
 
 

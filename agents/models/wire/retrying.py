@@ -9,19 +9,12 @@ from tenacity import RetryCallState, Retrying, retry_if_exception
 
 from ....corpus.errors import Unavailable
 from ...budget import Stopped
+from ..terms import is_passing
 from .base import Received, Rejection
 
 _BUSY = (429, 529)
 _MOST_TRIES, _LONGEST_WAIT, _WORTH_SAYING = 10, 900, 10
 _log = logging.getLogger("stillweb")
-
-
-def is_passing(error: BaseException) -> bool:
-    """Could the same request succeed later?"""
-    if not isinstance(error, Rejection) or error.code == "insufficient_quota":
-        return False
-    # llama.cpp and Ollama answer 500 when a model takes no pictures.
-    return error.status in (0, 408, 409, *_BUSY) or (error.status >= 500 and "image input" not in error.said)
 
 
 class Pacer:
