@@ -66,8 +66,8 @@ def _failure(row: Row) -> str | None:
 
 
 def _episode(row: Row, column: str | None) -> Episode:
-    if _failure(row):
-        return {"answer": ""}
+    if cause := _failure(row):
+        return {"answer": "", "error": cause}
     if column is None:
         return {"answer": "", "note": "it has no prediction"}
     with suppress(StillwebError):

@@ -63,7 +63,8 @@ def _predicted(row: Row, task: Task, folder: Path, choice_columns: Sequence[str]
     entity = unwrapped(row.get("resolved_entity"))
     name = entity.get("entity_name") if isinstance(entity, dict) else entity
     episode: Episode = {"answer": name if isinstance(name, str) else ""}
-    cause = failure(row)
+    if cause := failure(row):
+        episode["error"] = cause
     if task.kind == VQA:
         columns = [each for each in choice_columns if each != _INDEX or not cause]
         choice = _choice(row, columns)

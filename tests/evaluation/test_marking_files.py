@@ -99,13 +99,13 @@ def test_a_bad_row_scores_nothing_says_why_and_stops_nothing(tasks):
 )
 def test_an_error_column_may_say_that_there_was_none(tasks, error):
     rows = both(prediction=GOLD, error=(error, "timed out"))
-    assert episodes(tasks, rows) == {"q0": {"answer": "Lima"}, "q1": {"answer": ""}}
+    assert episodes(tasks, rows) == {"q0": {"answer": "Lima"}, "q1": {"answer": "", "error": "timed out"}}
     assert marks(tasks, write_table(tasks.with_name("p.csv"), rows)) == [True, False]
 
 
 def test_a_failed_row_may_be_tried_again(tasks):
     failed = {"id": "q0", "prediction": "Lima", "error": True}
-    assert episodes(tasks, [failed]) == {"q0": {"answer": ""}}
+    assert episodes(tasks, [failed]) == {"q0": {"answer": "", "error": "failed"}}
     assert episodes(tasks, [failed, failed | {"error": False}]) == {"q0": {"answer": "Lima"}}
 
 
@@ -189,7 +189,7 @@ def test_webwatchers_output_is_joined_by_question_and_picture(tmp_path):
         HLE[n] | {"gen": gen, "response": f"<answer>{HLE[n]['answers'][0][0]}</answer>"}
         for n, gen in said.items()
     ]
-    assert episodes(tasks, rows)["4"] == {"answer": ""}
+    assert episodes(tasks, rows)["4"] == {"answer": "", "error": "Timeout/Error"}
     assert marks(tasks, tmp_path / "p.jsonl") == [False, True, True, False]
     assert "1" not in episodes(tasks, [rows[1], rows[3] | {"file_path": "other.png"}])
     with pytest.raises(StillwebError, match="line 1 needs an 'id': 2 tasks ask its question"):
