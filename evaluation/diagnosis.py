@@ -25,7 +25,7 @@ class Diagnosis:
 
 def calls_of(episode: Episode) -> list[Call] | None:
     """None if the episode kept no steps, so that nothing is known of its searches."""
-    if not episode.get("steps") and not episode.get("error"):
+    if "steps" not in episode or not (episode["steps"] or episode.get("error")):
         return None
     return [call for step in episode.get("steps", []) for call in step["calls"]]
 

@@ -161,8 +161,9 @@ def _doubts(episodes: Sequence[Episode], verdicts: Sequence[Verdict]) -> Iterato
     """Where a score may be lower than the model deserves, or rests on fewer tasks."""
     if failed := Counter(each.get("flaw", "other errors") for each in episodes if each.get("error")):
         kinds = ", ".join(f"{flaw} {count}" for flaw, count in sorted(failed.items()))
+        again = " Repeat the `run` command to try them again." * any("steps" in each for each in episodes)
         detail = f" ({kinds})" * (set(failed) != {"other errors"})
-        yield f"Failed episodes, counted as wrong: {failed.total()}{detail}. A rerun tries them again."
+        yield f"Failed episodes, counted as wrong: {failed.total()}{detail}.{again}"
     for note, count in Counter(each["note"] for each in episodes if each.get("note")).most_common(3):
         yield f"Predictions that cannot be read, counted as wrong: {count} ({note.rstrip('.')})."
     if unmarked := [each.failure for each in verdicts if each.failure]:

@@ -113,6 +113,7 @@ def test_missing_null_and_failed_predictions_are_wrong(tasks, tmp_path):
     scores = score(tasks, write_rows(tmp_path / "p.jsonl", rows))
     assert (scores.overall.accuracy, scores.overall.tasks, scores.overall.mean_steps) == (1 / 4, 4, None)
     assert scores.notes == (
+        "Failed episodes, counted as wrong: 1.",
         "Tasks with no prediction, counted as wrong: 1.",
         "Predictions for no task, left out: 1.",
     )
