@@ -13,7 +13,7 @@ from ..corpus.errors import OverBudget, StillwebError
 
 _MODULES = (
     "demo snapshots capturing sharing searching tasks runs results experiments course training "
-    "serving executing"
+    "serving executing doctor"
 )
 BAD_INPUT, OVER_BUDGET, INTERRUPTED = 2, 3, 130
 
