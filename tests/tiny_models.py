@@ -38,8 +38,11 @@ _TEMPLATE = """
 """
 
 
-def save_tiny_qwen3_vl(folder, words=(), thinking=False):
-    """`words` each get a token of their own. With `thinking`, the template opens <think> in the prompt."""
+def save_tiny_qwen3_vl(folder, words=(), thinking=False, terse=False):
+    """`words` each get a token of their own. With `thinking`, the template opens <think> in the prompt.
+
+    With `terse`, it leans towards calling tools and closing what it has opened, so replies are short.
+    """
     import torch
     import transformers
     from tokenizers import AddedToken, pre_tokenizers
@@ -80,10 +83,13 @@ def save_tiny_qwen3_vl(folder, words=(), thinking=False):
     ends = {"eos_token_id": [tokenizer.eos_token_id, tokenizer.pad_token_id]}
     model.generation_config.update(**ends, pad_token_id=tokenizer.pad_token_id)
     model.generation_config.update(do_sample=True, temperature=0.7, top_k=20, top_p=0.8)
-    if thinking:
-        # Seeded weights would seldom close a thought.
-        thought = tokenizer.encode("<think>\nHm.</think>")
-        model.generation_config.sequence_bias = [[thought[:end], 20.0] for end in range(3, len(thought) + 1)]
+    # Seeded weights would seldom close a thought.
+    leanings = {f"<think>\n{text}": 20 for text in ("H", "Hm", "Hm.", "Hm.</think>")} if thinking else {}
+    if terse:
+        leanings |= {'"': 4, '"A': 2, '"<|im_end|>': 9}
+        leanings |= dict.fromkeys(("\n<think>", "<think></think>", "</think>\n<tool_call>"), 9)
+    biases = [[tokenizer.encode(text), float(bias)] for text, bias in leanings.items()]
+    model.generation_config.sequence_bias = biases or None
     model.save_pretrained(folder)
     return tokenizer
 

@@ -81,7 +81,8 @@ class _TagsAsText:
     """
 
     def __init__(self, stock: llguidance.LLTokenizer, tokenizer: Any, tags: dict[str, int]) -> None:
-        tokens = [stock.decode_bytes([token]) for token in range(stock.vocab_size)]
+        used = set(tokenizer.get_vocab().values())
+        tokens = [stock.decode_bytes([token]) if token in used else b"" for token in range(stock.vocab_size)]
         controls = set(filter(stock.is_special_token, range(stock.vocab_size))) - set(tags.values())
         for token in controls:
             tokens[token] = b"\xff" + tokens[token].removeprefix(b"\xff")  # Never part of UTF-8.

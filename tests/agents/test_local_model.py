@@ -11,11 +11,12 @@ from helpers import encoded, quay, write, write_rows
 from stillweb.agents.model import any_of
 from stillweb.agents.models.base import Request, TooLong
 from stillweb.agents.models.options import ModelOptions
-from stillweb.agents.models.profiles import load_local
+from stillweb.agents.models.profiles import MODELS, PINNED_REVISIONS, load_local
 from stillweb.agents.models.usage import Usage
 from stillweb.agents.thoughts import without_thoughts
 from stillweb.corpus import StillwebError
 from stillweb.evaluation import RunSettings, replay, run
+from stillweb.simulator.hub import fetch
 from tiny_models import save_tiny_qwen3_vl
 
 pytestmark = pytest.mark.models
@@ -79,6 +80,30 @@ def test_a_patterns_tags_are_written_as_the_tokens_that_training_uses(tmp_path, 
     assert len(tokenizer.encode("".join(TAGS))) == 4
     reply = said(load(tmp_path), turn, 64, TURN)
     assert (reply.text, reply.flaw, reply.usage.output_tokens) == (turn, None, len(tokenizer.encode(turn)))
+
+
+def test_so_they_are_in_a_large_vocabulary_whose_other_tokens_keep_their_meaning():
+    import llguidance.hf
+    import torch
+    from transformers import AutoTokenizer
+
+    from stillweb.agents.models.constraint import Constraint, Constraints
+
+    def walked(constraint, text):
+        """What was allowed at each of the text's tokens."""
+        for token in tokenizer.encode(text):
+            allowed = constraint.masked(torch.zeros(len(tokenizer))).isfinite()
+            assert allowed[token]
+            constraint.take(token)
+            yield allowed.nonzero().tolist()
+
+    tokenizer = AutoTokenizer.from_pretrained(fetch(MODELS["laptop"], PINNED_REVISIONS[MODELS["laptop"]])[0])
+    turn, ends = "<think>É, or not.</think>\n<tool_call>\n{}\n</tool_call>", [tokenizer.eos_token_id]
+    stock = Constraint(llguidance.hf.from_tokenizer(tokenizer), TURN, [])
+    assert list(walked(Constraints(tokenizer, ends).of(TURN), turn)) == list(walked(stock, turn))
+    tokenizer.add_tokens(TAGS)
+    constraint = Constraints(tokenizer, ends).of(TURN)
+    assert list(walked(constraint, turn))[-1] == [[len(tokenizer) - 1]] and constraint.is_complete
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -170,32 +195,15 @@ def test_a_step_after_the_end_is_not_part_of_the_reply(instruct):
     assert (reply.completion().text, reply.completion().usage.output_tokens) == ("a", 1)
 
 
-def save_terse(folder, thinking):
-    """It leans towards calling tools and closing what it has opened, so that its replies are short."""
-    tokenizer = save_tiny_qwen3_vl(folder, thinking=thinking)
-    leanings = {
-        '"': 4,
-        f'"{END}': 9,
-        "\n<think>": 9,
-        "<think></think>": 9,
-        "</think>\n<tool_call>": 9,
-        '"A': 2,
-    }
-    config = json.loads((folder / "generation_config.json").read_bytes())
-    biases = [[tokenizer.encode(text), float(bias)] for text, bias in leanings.items()]
-    config["sequence_bias"] = [*config.get("sequence_bias", ()), *biases]
-    write(folder / "generation_config.json", json.dumps(config))
-
-
 @pytest.mark.parametrize("thinks", [False, True])
 def test_all_three_agents_run_and_replay(thinks, harbour_folder, tmp_path):
-    save_terse(tmp_path / "qwen", thinks)
+    save_tiny_qwen3_vl(tmp_path / "qwen", thinking=thinks, terse=True)
     write(tmp_path / "quay.png", encoded(quay()))
     asked = {"question": "Where is the Heron?", "images": ["quay.png"]}
     agents = {
         "webwatcher": (asked, {"max_steps": 2, "brief": True}),
         "interlv": (asked, {"max_iters": 1, "memory": False}),
-        "pixel-searcher": (asked | {"kind": "ground", "box": [10, 10, 58, 42]}, {}),
+        "pixel-searcher": (asked | {"kind": "ground", "box": [10, 10, 58, 42]}, {"search_rounds": 1}),
     }
     for agent, (task, own) in agents.items():
         settings = RunSettings(

@@ -78,7 +78,7 @@ def test_qwen3_vl_at_tiny_size_gives_valid_actions(tmp_path, harbour):
 
 
 def test_the_full_method_on_qwen3_vl_and_sam_3_at_tiny_size(tmp_path, harbour):
-    save_tiny_qwen3_vl(tmp_path / "qwen")
+    save_tiny_qwen3_vl(tmp_path / "qwen", terse=True)
     save_tiny_sam3(tmp_path / "sam")
     model = open_model(model=str(tmp_path / "qwen"), segmenter=str(tmp_path / "sam"))
     question = Question("1", "Where is the Heron?", "segment", (harbour.upload(quay()),), "mask")
