@@ -1,12 +1,17 @@
 """Do the encoder and vector search give the CPU's bytes on CUDA, do the VLM and SAM repeat, and how fast?
 
 Where a model cannot be downloaded, its architecture runs with seeded weights. `--rehearse` runs it all
-without a GPU, which checks this script and nothing else.
+without a GPU, which checks this script and nothing else. `--batching` times only the VLM with and without
+a batch, on whatever device there is.
 """
 
+import gc
 import json
+import operator
 import sys
 import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 
@@ -17,9 +22,11 @@ from speed.measuring import in_a_process, quickest, seconds
 from speed.vectors import index_of, seeded, top
 
 import tiny_models
-from helpers import every_tool_digest, quay, write_harbour
+from helpers import COLOURS, every_tool_digest, pennant, quay, write_harbour
 from stillweb.agents import open_model
-from stillweb.agents.models.profiles import MODELS, SEGMENTERS
+from stillweb.agents.models.base import Request
+from stillweb.agents.models.options import ModelOptions
+from stillweb.agents.models.profiles import MODELS, PINNED_REVISIONS, SEGMENTERS, load_local
 from stillweb.corpus.canonical import digest
 from stillweb.corpus.errors import Unavailable
 from stillweb.simulator import Web, build
@@ -30,7 +37,7 @@ from stillweb.simulator.hub import fetch, loading
 def real_or_seeded(name, save, folder):
     try:
         with loading(name):
-            fetch(name, None)
+            fetch(name, PINNED_REVISIONS.get(name))
         return name
     except Unavailable:
         print(f"{name} cannot be downloaded, so seeded weights stand in.")
@@ -62,6 +69,34 @@ def models(vlm, segmenter):
     return made, times
 
 
+def batching(vlm):
+    """Sixteen calls from as many threads, on four pictures, with replies of up to 48 tokens."""
+    prompts = (
+        "Describe this.",
+        "What could this be used for?",
+        "Tell a story about this.",
+        "Which colours are there?",
+    )
+    requests = [
+        Request(prompt, (pennant(colour),), 48, None, 0.0, 0) for colour in COLOURS for prompt in prompts
+    ]
+    first = None
+    for batch in (1, 8):
+        backend = load_local("laptop", vlm, 1, ModelOptions(batch=batch))
+        backend.generate(Request("Hello.", (), 2, None, 0.0, 0))
+        started, cpu_started = time.perf_counter(), time.process_time()
+        with ThreadPoolExecutor(len(requests)) as pool:
+            replies = list(pool.map(backend.generate, requests))
+        took, cpu_took = time.perf_counter() - started, time.process_time() - cpu_started
+        first, backend = first or replies, None
+        gc.collect()
+        print(
+            f"batch={batch}: {took:.1f} s, {cpu_took:.1f} s of CPU, "
+            f"{sum(each.usage.output_tokens for each in replies)} tokens, "
+            f"{sum(map(operator.eq, first, replies))} of {len(replies)} replies as without a batch"
+        )
+
+
 def apart(function, *arguments, **variables):
     code = f"import json, sys, gpu; print(json.dumps(gpu.{function}(*sys.argv[1:])))"
     with tempfile.TemporaryDirectory() as cache:
@@ -74,6 +109,8 @@ def apart(function, *arguments, **variables):
 
 def main():
     has_gpu = torch.cuda.is_available()
+    if "--batching" in sys.argv:
+        return batching(MODELS["laptop"])
     if not has_gpu and "--rehearse" not in sys.argv:
         sys.exit("There is no CUDA device.")
     print(torch.cuda.get_device_name() if has_gpu else "A rehearsal: both sides are the CPU.")
