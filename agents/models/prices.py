@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 
 from .options import ModelOptions
 from .usage import Usage
@@ -24,7 +25,8 @@ def priced(usage: Usage, options: ModelOptions, vendor: Vendor, names: Iterable[
             + usage.output_tokens * options.output_price
         )
         return replace(usage, cost=round(cost / 10**6, 10), unpriced=0)
-    if not usage.unpriced:
+    listed = next(filter(None, (_listed(name, vendor) for name in names if name and usage.unpriced)), None)
+    if listed is None:
         return usage
     import genai_prices
 
@@ -34,10 +36,22 @@ def priced(usage: Usage, options: ModelOptions, vendor: Vendor, names: Iterable[
         cache_write_tokens=stored,
         output_tokens=usage.output_tokens,
     )
-    # Anyone can serve open weights, at a price that no list knows.
-    for name in (each for each in names if each and (vendor.name or not _OPEN_WEIGHTS.search(each))):
-        for price_list in vendor.price_lists:
-            with suppress(LookupError, ValueError):
-                price = genai_prices.calc_price(tokens, name, provider_id=price_list).total_price
-                return replace(usage, cost=round(float(price), 10), unpriced=0)
+    with suppress(ValueError):  # The server's counts do not add up.
+        price = genai_prices.calc_price(tokens, listed[0], provider_id=listed[1]).total_price
+        return replace(usage, cost=round(float(price), 10), unpriced=0)
     return usage
+
+
+@lru_cache(maxsize=64)
+def _listed(name: str, vendor: Vendor) -> tuple[str, str] | None:
+    """The name, and the list that has its price."""
+    # Anyone can serve open weights, at a price that no list knows.
+    if not vendor.name and _OPEN_WEIGHTS.search(name):
+        return None
+    import genai_prices
+
+    for price_list in vendor.price_lists:
+        with suppress(LookupError):
+            genai_prices.calc_price(genai_prices.Usage(), name, provider_id=price_list)
+            return name, price_list
+    return None

@@ -38,32 +38,30 @@ def _along_the_chain(question: str, steps: Sequence[Step]) -> list[Source]:
         taken_up = _names_in(_words_of(following)) - known
         for call in step.calls:
             if call.tool == "visit":
-                visited += (_source(each, "") for each in _entries(call))
+                visited += (_source(each) for each in _entries(call))
                 continue
             for query, entries in groupby(_entries(call), lambda each: each.get("query")):
                 asked = query or ", ".join(map(str, _flat(call.arguments.values())))
-                rankings.append(
-                    [_source(each, f"{call.tool}: {asked}") for each in _telling(list(entries), taken_up)]
-                )
+                rankings.append(_telling(list(entries), taken_up, f"{call.tool}({asked})"))
     return list(dict.fromkeys([*visited, *filter(None, chain(*zip_longest(*rankings)))]))
 
 
-def _telling(entries: list[Entry], taken_up: set[str]) -> list[Entry]:
+def _telling(entries: list[Entry], taken_up: set[str], search: str) -> list[Source]:
     """The first result, and the two with the most names and numbers that the model's next turn took up."""
     used = [len(taken_up & _names_in(f"{each['title']} {each['text']}")) for each in entries]
     best = sorted((place for place, count in enumerate(used) if count), key=lambda place: -used[place])
-    return [entries[place] for place in dict.fromkeys([0, *best[:2]])]
+    return [
+        _source(
+            entries[place],
+            f"Match {place + 1} of {search} is a picture with this caption: " * ("picture" in entries[place]),
+        )
+        for place in dict.fromkeys([0, *best[:2]])
+    ]
 
 
-def _source(entry: Entry, search: str) -> Source:
-    words = (
-        f"The caption of a picture found by {search}. {entry['title']}"
-        if "picture" in entry
-        else entry["title"]
-    )
-    return Source(
-        entry["link"], shorten(one_line(f"{words}: {entry['text']}"), _LONGEST_SOURCE).removesuffix(":")
-    )
+def _source(entry: Entry, origin: str = "") -> Source:
+    text = one_line(f"{origin}{entry['title']}: {entry['text']}").removesuffix(":")
+    return Source(entry["link"], shorten(text, _LONGEST_SOURCE))
 
 
 def _entries(call: ToolCall) -> list[Entry]:

@@ -178,7 +178,8 @@ def test_the_citation_step_gets_the_pages_of_the_chain_and_few_others(harbour):
     sources = re.findall(r"(?m)^\[[0-9]+\] (.*)", requests[-1].prompt)
     assert answer.sources == (WIKI + "orvik",) and len(sources) <= 8
     assert (
-        sources[1] == "The caption of a picture found by reverse_image_search: input_1. Pennant of the Tern"
+        sources[1]
+        == "Match 1 of reverse_image_search(input_1) is a picture with this caption: Pennant of the Tern"
     )
     assert any("The Skua is a ferry of 15 metres" in each for each in sources)
 
