@@ -1,8 +1,11 @@
 """How much a run may spend, and the signal that stops it."""
 
+import logging
 import threading
 
 from .models.usage import Usage
+
+_log = logging.getLogger("stillweb")
 
 
 class Stopped(BaseException):
@@ -20,6 +23,8 @@ class Budget:
 
     def add(self, usage: Usage) -> None:
         with self._lock:
+            if usage.uncounted and not self.spent.uncounted and (self.max_cost or self.max_tokens):
+                _log.warning("A reply came without its count of tokens. The limit cannot count such replies.")
             self.spent += usage
 
     def reached(self) -> str | None:

@@ -5,11 +5,15 @@ import re
 from ..agents.thoughts import without_thoughts
 
 _TAG = re.compile(r"<(/?)(answer|final_answer|done)>", re.IGNORECASE | re.ASCII)
+_GLM_OPENING, _GLM_CLOSING = ("<|begin_of_box|>", "<answer>"), ("<|end_of_box|>", "</answer>")
 _LABEL = re.compile(
-    r"(?:^[ \t>#+-]{0,8}(?P<line>[*_]{0,3})answer|(?P<inline>[*_]{0,3})final[ _]answer)"
+    r"(?:^[ \t>#+-]{0,8}(?P<line>[*_]{0,3})(?:exact )?answer|(?P<inline>[*_]{0,3})final[ _]answer)"
     r"(?P<closing>[^\w:\n]{0,3}|_{1,3})[:\uff1a]"
     r"|^(?:#{1,6} |\*\*)(?:final )?answer\*{0,2}[ \r]{0,3}$",
     re.IGNORECASE | re.MULTILINE | re.ASCII,
+)
+_NEXT_LABEL = re.compile(
+    r"\n[ *_#-]{0,8}(?:explanation|reasoning|confidence|sources?)[*_]{0,3}:", re.I | re.A
 )
 _BOX_OR_BRACE = re.compile(r"\\(?:boxed|fbox) ?\{|\\[\\{}]|[{}]")
 _FENCED = re.compile(r"```[a-z]{0,20}\r?\n(.*)```", re.DOTALL)
@@ -18,7 +22,8 @@ _WRAPPED = re.compile(r"\*{1,3}([^*]+)\*{1,3}|`([^`]+)`|\\text(?:bf|it|rm)?\{([^
 
 def bare_answer(prediction: str) -> str:
     """Without thoughts, answer tags, an "Answer:" label, a box, or emphasis around the whole."""
-    answer = _boxed(_after_label(_tagged(without_thoughts(prediction)))).strip()
+    said = without_thoughts(prediction).replace(*_GLM_OPENING).replace(*_GLM_CLOSING)
+    answer = _boxed(_after_label(_tagged(said))).strip()
     if fenced := _FENCED.fullmatch(answer):
         answer = fenced[1].strip()
     wrapped = _WRAPPED.fullmatch(answer)
@@ -46,7 +51,7 @@ def _after_label(said: str) -> str:
     if not labels:
         return said
     label = labels[-1]
-    rest, emphasis = said[label.end() :], label["line"] or label["inline"]
+    rest, emphasis = _NEXT_LABEL.split(said[label.end() :], maxsplit=1)[0], label["line"] or label["inline"]
     # The label's emphasis may end before its colon, after it, or after the answer.
     return rest.replace(emphasis, "", 1) if emphasis and emphasis not in label["closing"] else rest
 

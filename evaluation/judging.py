@@ -29,7 +29,7 @@ _VERDICT = shape(
 class Verdict:
     is_right: bool = False
     is_readable: bool = True
-    """A reply that says neither yes nor no counts as no, as in both benchmarks."""
+    """A reply that is no clear yes or no counts as no, as in both benchmarks."""
     failure: str | None = None
     """Why there is no verdict. The task is then unmarked."""
     usage: Usage = Usage()  # noqa: RUF009 - it is frozen
@@ -75,7 +75,7 @@ class Judge:
 
 
 def _leniently(judge: Model, task: Task, answer: str) -> Verdict:
-    """As InterLV-Search's judge. The first YES or NO counts."""
+    """As InterLV-Search's judge."""
     if not answer:
         return Verdict()
     prompt = (
@@ -86,9 +86,12 @@ def _leniently(judge: Model, task: Task, answer: str) -> Verdict:
         "Is the response right? Reply YES or NO."
     )
     said = judge._reply(prompt, max_tokens=16, pattern=" ?(YES|NO|Yes|No)").said
-    # In "There is no doubt: YES" the capitals are the verdict.
-    word = re.search(r"\b(YES|NO)\b", said) or re.search(r"(?i)\b(yes|no)\b", said)
-    return Verdict(word is not None and word[1].lower() == "yes", word is not None)
+    said = re.sub(r"(?i)\byes(?: or |/)no\b", "", said)
+    # Capitals are the surest sign of a verdict, and then a word that ends its clause: "No doubt" is none.
+    for pattern in (r"\b(YES|NO)\b", r"(?im)\b(yes|no)(?=[^\w ]| *$| [^\w\s])", r"(?i)\b(yes|no)\b"):
+        if words := {each.lower() for each in re.findall(pattern, said)}:
+            return Verdict(words == {"yes"}, len(words) == 1)
+    return Verdict(is_readable=False)
 
 
 def _strictly(judge: Model, task: Task, prediction: str) -> Verdict:

@@ -6,7 +6,7 @@ from ..corpus.errors import StillwebError
 from ..corpus.readers.rows import Row
 from ..corpus.words import clean_text
 from .cells import leaves
-from .matching import matches
+from .matching import bare_answer, matches
 from .tasks import Task
 
 _PREDICTIONS = (
@@ -77,6 +77,8 @@ def _answer_or_reply(
 
 
 def _holds_gold(value: object, task: Task) -> bool:
+    if isinstance(value, str) and matches(value, task.accepted) and bare_answer(value) == value.strip():
+        return True
     gold = [each.casefold() for each in task.accepted]
     # Data frames write 12 as 12.0, and a list in a cell as its text.
     return any(

@@ -16,6 +16,8 @@ def remarks_on(header: Mapping[str, Any]) -> Iterator[str]:
             yield f"The {role} was asked at more than one address, and is taken to be the same at each."
         if details.get("batch") and details.get("repeatable") != "live":
             yield f"The {role}'s calls were decoded in batches, so the run repeats by replay only."
+    if "full_model" in header:
+        yield "The run knows its checkpoint by the last folder alone, and may hold another's replies."
     is_greedy = "temperature" not in (header.get("model_details") or {}).get("left_out", ())
     if (
         header.get("repeats", 1) > 1

@@ -172,7 +172,7 @@ def _doubts(episodes: Sequence[Episode], verdicts: Sequence[Verdict]) -> Iterato
             f"The same command marks them. The first: {unmarked[0]}"
         )
     if unreadable := sum(not each.is_readable for each in verdicts):
-        yield f"Verdicts that say neither yes nor no, counted as no: {unreadable}."
+        yield f"Verdicts that are no clear yes or no, counted as no: {unreadable}."
 
 
 def score_episodes(

@@ -7,8 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...agents.budget import Budget
+from ...agents.models.base import public_name
 from ...agents.reuse import Reusable
 from ...agents.tape import read_tape, spent_on
+from ...agents.versions import FIRST
 from ...corpus.canonical import digest
 from ...corpus.files import claimed, write_json
 from ...corpus.workers import connected
@@ -45,7 +47,7 @@ def ablate(
         agent_for(variant.settings.agent, variant.settings.agent_settings, "gpu", [])
     with claimed(folder, "ablation", ABLATION), connected(ray):
         earlier = _earlier_stems(folder)
-        stems = [earlier.get(_wherever(each)) or _stem(each) for each in grid.variants]
+        stems = [earlier.get(_wherever(each)) or _trusted_stem(each, grid, folder) for each in grid.variants]
         arms = [
             {
                 "name": variant.name,
@@ -78,6 +80,23 @@ def _stem(variant: Variant) -> str:
     """It follows from the settings, so a plan may grow or change and keep its finished runs."""
     agent = re.sub("[^A-Za-z0-9]+", "-", variant.settings.agent)[:30]
     return f"{agent}-{fingerprint(variant.seeded(0))[:10]}"
+
+
+def _trusted_stem(variant: Variant, grid: Plan, folder: Path) -> str:
+    """Runs of format 1 shared replies between served models of one short name, so those are made again."""
+    stem, own = _stem(variant), variant.settings
+    has_namesake = own.endpoint and any(
+        (other.model, other.endpoint) != (own.model, own.endpoint)
+        and public_name(other.model or "") == public_name(own.model or "")
+        for other in (each.settings for each in grid.variants)
+    )
+    runs = (RunFolder(each) for each in (folder / "runs").glob(f"{stem}-seed*"))
+    if has_namesake and any(run.prompt_versions() == FIRST for run in runs):
+        _log.warning(
+            "The stored runs of %s may hold another model's replies, so they are made again.", variant.name
+        )
+        return f"{stem}-again"
+    return stem
 
 
 def _wherever(variant: Variant) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from ...agents.models.base import LIVE
 from ...agents.models.usage import Usage, total
+from ...agents.versions import FIRST
 from ...corpus.errors import StillwebError, unknown
 from ..diagnosis import FAILED
 from ..intervals import Interval, mean_interval
@@ -152,7 +153,12 @@ def _remarks(arms: Sequence[Arm]) -> Iterator[str]:
     for arm in arms:
         remarks = [each for run in arm.runs for each in remarks_on(run.header)]
         has_model = arm.runs[0].header["model"].get("name") != "none"
-        is_live = arm.runs[0].header.get("model_details", {}).get("repeatable") == LIVE
+        # Runs of format 1 shared a server's replies between seeds too.
+        first = arm.runs[0].header
+        is_live = (
+            first.get("model_details", {}).get("repeatable") == LIVE
+            or first.get("prompt_versions", FIRST) == FIRST
+        )
         if has_model and is_live and len(arm.runs) > 1 == len({run.header["digest"] for run in arm.runs}):
             remarks.append("Every seed gave the same episodes, so they count as one sample.")
         for remark in remarks:

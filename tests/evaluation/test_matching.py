@@ -122,6 +122,9 @@ def test_an_answers_factorial_is_kept_and_a_prediction_may_exclaim():
     [
         ("**Answer:** Lima", "Lima"),
         ("**Answer**: Lima", "Lima"),
+        ("It is <|begin_of_box|>Lima<|end_of_box|>.", "Lima"),
+        ("Final answer: Lima\n\n**Explanation:** it is.", "Lima"),
+        ("Explanation: it is.\nExact Answer: Lima\nConfidence: 90%", "Lima"),
         ("**Answer: Lima**", "Lima"),
         ("I looked.\n- __Answer:__ **Lima**", "Lima"),
         ("So my **final answer:** -5", "-5"),

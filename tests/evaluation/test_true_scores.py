@@ -96,6 +96,7 @@ def test_a_limit_that_the_user_set_is_kept(serve, start):
 FLAWED = [
     (completion(None, "length"), "cut off"),
     (completion("Lima <done>Lima</done> <answer>Lima</answer> or", "length"), "cut off"),
+    (completion("Li", "insufficient_system_resource"), "cut off"),
     (completion(None, "content_filter"), "refused"),
     (completion(None, refusal="I cannot help."), "refused"),
     (error(400, "The prompt was filtered.", code="content_filter"), "refused"),
@@ -177,7 +178,14 @@ def test_a_judge_that_gives_no_verdict_leaves_the_task_unmarked(serve, start, re
 
 @pytest.mark.parametrize(
     ("verdict", "accuracy"),
-    [(thinking_for(300, "YES"), 1), ("Yes or no? They differ.</think>NO", 0), ("There is no doubt: YES", 1)],
+    [
+        (thinking_for(300, "YES"), 1),
+        ("Yes or no? They differ.</think>NO", 0),
+        ("There is no doubt: YES", 1),
+        ("Yes or no? No.", 0),
+        ("No difference: they match. Yes", 1),
+        ("YES. Or rather, NO.", 0),
+    ],
 )
 def test_a_judges_thoughts_are_no_verdict(serve, start, verdict, accuracy):
     assert start(serve("Cusco"), judge="j", judge_endpoint=serve(verdict).url).metrics == {
@@ -323,3 +331,20 @@ def test_a_comparison_says_where_a_score_is_in_doubt(serve, start, tmp_path):
     comparison.write("table.md")
     assert "| errors | cut off | tokens |" in (tmp_path / "table.md").read_text()
     assert json.loads((tmp_path / "cut/episodes.jsonl").read_text().splitlines()[0])["flaw"] == "cut off"
+
+
+def test_stored_runs_that_may_have_shared_a_checkpoints_replies_are_made_again(
+    serve, harbour_folder, tmp_path
+):
+    server = serve("Lima")
+    text = f"endpoint = '{server.url}'\ngrid.model = ['/sft/checkpoint', '/grpo/checkpoint']"
+    plan = plan_of(harbour_folder, tmp_path, text)
+    ablate(plan, "out")
+    (tmp_path / "out/ablation.json").write_text("{}")
+    for header in tmp_path.glob("out/runs/*/run.json"):  # As format 1 had them.
+        stored = json.loads(header.read_bytes()) | {"format": 1, "model": {"name": "checkpoint"}}
+        del stored["prompt_versions"]
+        write(header, json.dumps(stored))
+        write(header.with_name("tape.jsonl"), "")
+    server.reply = lambda body: "Lima" if "sft" in body["model"] else "Cusco"
+    assert [arm.score for arm in ablate(plan, "out").arms] == [1, 0]

@@ -1,6 +1,7 @@
 """OpenAI's Chat Completions, which nearly every server speaks."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
@@ -15,10 +16,8 @@ from ..vendors import AZURE, Server
 from .attachments import Attachment, Attachments
 from .base import CONNECT_SECONDS, Received, Rejection, as_rejections, without_key
 
-_FLAWS: dict[str, Flaw] = {
-    **dict.fromkeys(("length", "max_tokens", "model_length", "abort"), "cut off"),
-    **dict.fromkeys(("content_filter", "refusal", "safety", "recitation", "prohibited_content"), "refused"),
-}
+_FINISHED = re.compile("|none|normal|.*(stop|eos|end|tool|function|complete|finish).*")
+_REFUSED = re.compile("filter|refus|safety|recitation|prohibited|sensitive|blocklist")
 _THOUGHT_FIELDS = ("reasoning", "reasoning_content", "reasoning_details")
 
 
@@ -74,7 +73,7 @@ class ChatCompletions:
             code = error.get("code") if isinstance(error, dict) else None
             said = without_key(json.dumps({"error": error or "The model failed in mid-reply."}), self._key)
             raise Rejection(code if isinstance(code, int) else 502, said)
-        flaw = _FLAWS.get(finish)
+        flaw = _flaw(finish)
         # Gemini gives no message, or no choice, when it withholds a reply.
         message = (choice.get("message") or {}) if flaw or reply["choices"] == [] else choice["message"]
         content = message.get("content") or ""
@@ -94,6 +93,13 @@ class ChatCompletions:
             str(reply.get("model") or ""),
             any(map(message.get, _THOUGHT_FIELDS)) or not kinds.isdisjoint(("thinking", "reasoning")),
         )
+
+
+def _flaw(finish: str) -> Flaw | None:
+    """Servers make up reasons of their own. Unless one says that the reply ended, it broke off."""
+    if _REFUSED.search(finish):
+        return "refused"
+    return None if _FINISHED.fullmatch(finish) and "incomplete" not in finish else "cut off"
 
 
 def _call(listed: dict[str, Any]) -> NativeCall:
