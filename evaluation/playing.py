@@ -44,12 +44,13 @@ class RunResult:
         cls,
         episodes: Sequence[Episode],
         scores: Scores,
-        header: Mapping[str, Any],
         differing: Sequence[str] = (),
+        header: Mapping[str, Any] | None = None,
     ) -> "RunResult":
         failed = {play_name(*key_of(each)): each["error"] for each in episodes if each["error"]}
         outcome = episodes_digest(episodes), scores.fractions(), len(episodes), failed, scores
-        return cls(*outcome, tuple(differing), Usage.of(header.get("spent")), tuple(remarks_on(header)))
+        about = (Usage.of(header.get("spent")), tuple(remarks_on(header))) if header else (Usage(), ())
+        return cls(*outcome, tuple(differing), *about)
 
 
 def agent_for(

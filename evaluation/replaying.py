@@ -53,4 +53,4 @@ def replay(run: PathLike, snapshot: PathLike | None = None, *, on_step: OnStep |
     has_verdicts = header.get("judge") and not differing
     judge = Judge(Absent(header["judge"]), player.tape, run_format=header["format"]) if has_verdicts else None
     scores = score_episodes(tasks, by_repeat(episodes, len(stored)), judge, scored_as(header))
-    return RunResult.of(episodes, scores, header, differing)
+    return RunResult.of(episodes, scores, differing, header)

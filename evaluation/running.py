@@ -123,7 +123,7 @@ def run_on(
             episodes = _play_the_rest(played, plays, folder, is_quiet=on_step is not None)
             marker = Judge(judge, tape, settings.workers) if judge else None
             scores = score_episodes(listed, by_repeat(episodes, settings.repeats), marker, scored_as(header))
-        result = RunResult.of(episodes, scores, folder.header())
+        result = RunResult.of(episodes, scores, header=folder.header())
         store_scenes(plain, listed, folder.pictures)
         store_previews(plain, listed, episodes, folder.previews)
         tape.tidy()
