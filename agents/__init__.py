@@ -2,11 +2,11 @@
 
 from ..simulator import Web
 from .episode import Agent, Answer, Question, Step, ToolCall
-from .masks import Mask
-from .model import Model
+from .geometry.masks import Mask
+from .models.model import Model
 from .models.opening import open_model
 from .models.scripted import scripted_model
-from .thoughts import without_thoughts
+from .models.thoughts import without_thoughts
 
 __all__ = [
     "Agent",

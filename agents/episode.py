@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from ..simulator.hits import Hit
 from ..simulator.images.boxes import Box
-from .masks import Mask
+from .geometry.masks import Mask
 
 if TYPE_CHECKING:
     from ..simulator import Web
-    from .model import Model
+    from .models.model import Model
 
 SCENE_KINDS = GROUND, SEGMENT, VQA = "ground", "segment", "vqa"
 Wanted = Literal["text", "box", "mask", "choice"]

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from ..corpus.errors import StillwebError
+from ..common.errors import StillwebError
 from ..simulator import Web
 
 

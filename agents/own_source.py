@@ -10,8 +10,8 @@ from contextlib import suppress
 from importlib.util import cache_from_source, resolve_name
 from pathlib import Path
 
-from ..corpus.canonical import sha256
-from ..corpus.errors import StillwebError
+from ..common.canonical import sha256
+from ..common.errors import StillwebError
 from .episode import Agent
 
 Source = dict[str, str]

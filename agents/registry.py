@@ -4,11 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..corpus.errors import StillwebError, unknown
+from ..common.errors import StillwebError, unknown
 from ..simulator import Web
-from . import direct, interlv, pixel_searcher, rule_based, webwatcher
+from . import interlv, pixel_searcher, webwatcher
+from .baselines import direct, rule_based
 from .episode import Agent, Answer, Question, Wanted
-from .model import Model
+from .models.model import Model
 from .own_source import Source, import_agent
 from .versions import NEWEST, Versions
 

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from ..corpus.errors import StillwebError, describe_invalid, unknown
+from ..common.errors import StillwebError, describe_invalid, unknown
 
 
 class AgentSettings(BaseModel):

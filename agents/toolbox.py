@@ -8,13 +8,13 @@ from typing import Any, ClassVar
 
 from pydantic import TypeAdapter, ValidationError, validate_call
 
-from ..corpus.errors import StillwebError, Unavailable
+from ..common.errors import StillwebError, Unavailable
 from ..simulator import Web
 from .episode import ToolCall
 from .gallery import Gallery, InvalidAction
-from .json_replies import json_object
-from .model import Model
 from .models.base import NativeCall
+from .models.json_replies import json_object
+from .models.model import Model
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ..corpus.errors import StillwebError
+from ..common.errors import StillwebError
 
 Versions = Mapping[str, int]
 NEWEST: Versions = {

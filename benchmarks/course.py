@@ -4,9 +4,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from stillweb.evaluation.course.assignments import ASSIGNMENTS
-from stillweb.evaluation.course.grading import draw_parts, mark
-from stillweb.evaluation.course.process import Limits
+from stillweb.course.assignments import ASSIGNMENTS
+from stillweb.course.grading import draw_parts, mark
+from stillweb.course.process import Limits
 
 COURSE = Path(__file__).parent.parent / "docs/course"
 

@@ -25,13 +25,13 @@ import tiny_models
 from helpers import COLOURS, every_tool_digest, pennant, quay, write_harbour
 from stillweb.agents import open_model
 from stillweb.agents.models.base import Request
+from stillweb.agents.models.local.profiles import MODELS, PINNED_REVISIONS, SEGMENTERS, load_local
 from stillweb.agents.models.options import ModelOptions
-from stillweb.agents.models.profiles import MODELS, PINNED_REVISIONS, SEGMENTERS, load_local
-from stillweb.corpus.canonical import digest
-from stillweb.corpus.errors import Unavailable
+from stillweb.common.canonical import digest
+from stillweb.common.errors import Unavailable
 from stillweb.simulator import Web, build
+from stillweb.simulator.encoders.hub import fetch, loading
 from stillweb.simulator.encoders.lazy import SIGLIP2
-from stillweb.simulator.hub import fetch, loading
 
 
 def real_or_seeded(name, save, folder):

@@ -18,7 +18,7 @@ from shared_data import share, workspace
 from stillweb.corpus.hidden import question_pictures
 from stillweb.evaluation import RunSettings, replay, run
 from stillweb.simulator import Web
-from stillweb.simulator.snapshot import locate
+from stillweb.simulator.storage.snapshot import locate
 
 TASKS_A_FORM = 4
 

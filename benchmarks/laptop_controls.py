@@ -15,11 +15,11 @@ from rewording import FORMS, form_at, reworded
 from shared_data import workspace
 
 from stillweb.agents.registry import choose_agent
-from stillweb.corpus.files import write_rows
+from stillweb.common.files import write_rows
 from stillweb.evaluation import RunSettings, generate_tasks, run
-from stillweb.evaluation.overlap import ENOUGH_IOU
-from stillweb.evaluation.scoring import wilson_interval
-from stillweb.evaluation.tasks import read_tasks, scene_picture
+from stillweb.runs.scoring.overlap import ENOUGH_IOU
+from stillweb.runs.scoring.scores import wilson_interval
+from stillweb.tasks.task import read_tasks, scene_picture
 
 FOLDER = workspace("laptop-controls")
 COUNTS = {"level1": 30, "ground": 50, "segment": 50, "vqa": 50}

@@ -8,10 +8,10 @@ from statistics import fmean
 from PIL import Image
 from shared_data import DATA, workspace
 
-from stillweb.agents.models.profiles import load_segmenter
+from stillweb.agents.models.local.profiles import load_segmenter
 from stillweb.evaluation import RunSettings, generate_tasks, run
-from stillweb.evaluation.generation.coco import read_coco
 from stillweb.simulator import build
+from stillweb.tasks.generation.coco import read_coco
 
 SCENES = DATA / "scenes"
 SITE = "https://things.test/"

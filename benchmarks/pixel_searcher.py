@@ -4,10 +4,10 @@ from statistics import fmean
 
 from shared_data import workspace
 
-from stillweb.agents.boxes import iou
+from stillweb.agents.geometry.boxes import iou
 from stillweb.evaluation import RunSettings, generate_tasks, run
-from stillweb.evaluation.run_folder import RunFolder
-from stillweb.evaluation.tasks import read_tasks
+from stillweb.runs.folder import RunFolder
+from stillweb.tasks.task import read_tasks
 
 FOLDER = workspace("pixel-searcher")
 COUNTS = {"ground": 50, "segment": 50, "vqa": 50}

@@ -9,7 +9,7 @@ import sys
 
 from shared_data import DATA, share, workspace
 
-from stillweb.corpus.progress import progress
+from stillweb.common.progress import progress
 from stillweb.simulator import Web, build
 from stillweb.simulator.encoders.caching import RecentQueries
 from stillweb.simulator.encoders.lazy import SIGLIP2, LazyEncoder

@@ -5,7 +5,7 @@ to them: they stand for wordings that nobody foresaw.
 """
 
 from stillweb.corpus.colours import MAIN_COLOUR
-from stillweb.evaluation.generation.wording import named
+from stillweb.tasks.generation.wording import named
 
 RELATIONS_WITH_MANY_VALUES = ("key port", "main language")
 BORDERS = "borders"

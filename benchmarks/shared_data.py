@@ -4,7 +4,7 @@ import os
 import tarfile
 from pathlib import Path
 
-from stillweb.corpus.files import cache_folder
+from stillweb.common.files import cache_folder
 
 DATA = Path(os.environ.get("STILLWEB_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data").resolve()
 

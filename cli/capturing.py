@@ -6,7 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..corpus.errors import StillwebError, Unavailable, check_count
+from ..common.errors import StillwebError, Unavailable, check_count
 from .common import FAILED_CHECK, Commands, add_command, counted, show
 from .results import score_table
 from .runs import add_agent_options, run_settings
@@ -58,7 +58,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def _wanted(options: argparse.Namespace) -> "tuple[list[str], list[tuple[Tool, str]]]":
-    from ..agents.journal import Journal
+    from ..common.journal import Journal
     from ..corpus.readers.lists import read_list
     from ..corpus.urls import normalise_url, with_scheme
 
@@ -88,8 +88,8 @@ def _tools(options: argparse.Namespace) -> "list[Tool]":
 
 def capture(options: argparse.Namespace) -> int:
     """Save live pages, pictures and search results as a WARC file. No other command fetches pages."""
+    from ..common.progress import progress
     from ..corpus.capture.session import CaptureSettings, Full, capturing
-    from ..corpus.progress import progress
 
     check_count("--depth", options.depth)
     check_count("-k", options.k, 1)
@@ -101,7 +101,7 @@ def capture(options: argparse.Namespace) -> int:
             for tool, query in progress(searches, "Searches"):
                 session.ask(tool, query, options.k)
             if options.tasks:
-                from ..evaluation.live import run_live
+                from ..runs.live_web import run_live
 
                 run = options.out.with_name(options.out.name.removesuffix(".warc.gz") + "-run")
                 result = run_live(session, options.tasks, run, run_settings(options))

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import Any, TypeAlias
 
-from ..corpus.errors import StillwebError
+from ..common.errors import StillwebError
 from ..corpus.words import clean_text
 
 FAILED_CHECK = 1

@@ -5,7 +5,7 @@ import os
 import shlex
 from pathlib import Path
 
-from ..corpus.errors import StillwebError
+from ..common.errors import StillwebError
 from ..corpus.words import one_line
 from .common import Commands, add_command, aligned, counted, show
 
@@ -34,8 +34,8 @@ def add_commands(commands: Commands) -> None:
 
 def grade(options: argparse.Namespace) -> int:
     """Mark submissions to an assignment of the course."""
-    from ..evaluation.course import grading
-    from ..evaluation.course.process import Limits
+    from ..course import grading
+    from ..course.process import Limits
 
     try:
         seed = int(os.environ.get(SEED_VARIABLE, "")) if options.seed is None else options.seed
@@ -58,7 +58,7 @@ def grade(options: argparse.Namespace) -> int:
 
 def course(options: argparse.Namespace) -> int:
     """Write the students' copy of the course, without its solutions."""
-    from ..evaluation.course.exporting import export_course
+    from ..course.exporting import export_course
 
     files = [str(each) for each in export_course(options.folder, options.out)]
     return show(options, {"files": files}, [f"Wrote {counted(len(files), 'file')} to {options.out}"])

@@ -6,7 +6,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from ..corpus.files import write_atomically, write_rows
+from ..common.files import write_atomically, write_rows
 from .common import FAILED_CHECK, Commands, add_command, model_options, show
 from .runs import add_model_options, add_scene_options, summary
 from .steps import StepPrinter
@@ -53,7 +53,7 @@ def _fresh_folder(parent: Path) -> Path:
 def _write_tasks(folder: Path) -> Path:
     from ..corpus.hidden import question_pictures
     from ..evaluation import generate_tasks
-    from ..simulator.snapshot import locate
+    from ..simulator.storage.snapshot import locate
 
     rows: list[object] = []
     for kind, count in _GENERATED.items():
@@ -66,7 +66,7 @@ def _write_tasks(folder: Path) -> Path:
 
 def demo(options: argparse.Namespace) -> int:
     """Build the atlas, watch a real VLM search it, then replay and report the run."""
-    from ..agents.models.profiles import SEGMENTERS
+    from ..agents.models.local.profiles import SEGMENTERS
     from ..agents.pixel_searcher import Settings
     from ..evaluation import RunSettings, replay, run, write_report
     from ..simulator import Web

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from .common import FAILED_CHECK, Commands, add_command, add_image_ranker, add_ranker, counted, show
 
 if TYPE_CHECKING:
-    from ..evaluation.checkup import Checkup, LocalModel
+    from ..runs.doctor import Checkup, LocalModel
 
 
 def add_commands(commands: Commands) -> None:
@@ -26,7 +26,7 @@ def add_commands(commands: Commands) -> None:
 
 def doctor(options: argparse.Namespace) -> int:
     """Say which device and models a run would use, and what is wrong, before anything downloads."""
-    from ..evaluation.checkup import check_up
+    from ..runs.doctor import check_up
 
     names = "snapshot profile model endpoint segmenter ranker image_ranker train".split()
     found = check_up(**{name: getattr(options, name) for name in names})
@@ -35,7 +35,7 @@ def doctor(options: argparse.Namespace) -> int:
 
 
 def _lines(found: "Checkup") -> Iterator[str]:
-    from ..agents.models.sizes import gigabytes
+    from ..agents.models.local.sizes import gigabytes
 
     machine, device = found.machine, "the CPU"
     if card := machine.card:
@@ -57,7 +57,7 @@ def _lines(found: "Checkup") -> Iterator[str]:
 
 
 def _state(model: "LocalModel") -> str:
-    from ..agents.models.sizes import gigabytes
+    from ..agents.models.local.sizes import gigabytes
 
     if model.downloaded is None:
         return "open_clip keeps its files, which are not checked"

@@ -9,13 +9,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..corpus.errors import StillwebError
+from ..common.errors import StillwebError
 from ..corpus.words import clean_text, one_line, shorten
 from .common import FAILED_CHECK, Commands, add_command
 from .serving import add_web_options, opened_web
 
 if TYPE_CHECKING:
-    from ..serving.calls import Call
+    from ..serving.services.calls import Call
 
 _NOT_FOUND, _NOT_RUNNABLE, _SIGNALLED = 127, 126, 128
 
@@ -58,7 +58,7 @@ def _run(command: list[str]) -> int:
 
 def execute(options: argparse.Namespace) -> int:
     """Run a program as it is, with search APIs and pages answered from a snapshot."""
-    from ..agents.journal import Journal
+    from ..common.journal import Journal
     from ..serving.interception import intercept
 
     if not options.command:

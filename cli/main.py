@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
 
-from ..corpus.errors import OverBudget, StillwebError
+from ..common.errors import OverBudget, StillwebError
 
 _MODULES = (
     "demo snapshots capturing sharing searching tasks runs results experiments course training "

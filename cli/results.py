@@ -39,7 +39,7 @@ def add_judge_options(parser: "argparse._ActionsContainer") -> None:
 
 
 def score_table(scores: "Scores") -> Iterator[str]:
-    from ..evaluation.table import scene_rows, score_rows, usage_rows
+    from ..runs.scoring.table import scene_rows, score_rows, usage_rows
 
     if scores.overall:
         stored = asdict(scores)

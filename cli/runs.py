@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import fields
 from typing import TYPE_CHECKING
 
-from ..corpus.errors import StillwebError
+from ..common.errors import StillwebError
 from .common import (
     FAILED_CHECK,
     Commands,
@@ -123,7 +123,7 @@ def run_settings(options: argparse.Namespace) -> "RunSettings":
 
 
 def summary(result: "RunResult") -> Iterator[str]:
-    from ..evaluation.remarks import spending
+    from ..runs.remarks import spending
 
     yield from (
         f"Task {task} failed: {error}" for task, error in result.failed.items() if not result.differing

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..corpus.errors import StillwebError
+from ..common.errors import StillwebError
 from ..corpus.words import one_line
 from .common import Commands, Handler, add_command, add_image_ranker, add_ranker, show
 

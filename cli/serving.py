@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
-from ..corpus.errors import require
+from ..common.errors import require
 from .common import Commands, add_command, add_conditions, add_image_ranker, add_ranker, show
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def opened_web(options: argparse.Namespace) -> Iterator["Web"]:
 
 
 def _run(options: argparse.Namespace, application: Any, path: str, *, lifespan: bool) -> int:
-    from ..serving.listening import listen, server_for, url_of
+    from ..serving.http.listening import listen, server_for, url_of
 
     token = options.token or os.environ.get("STILLWEB_TOKEN") or None
     with (

@@ -9,7 +9,7 @@ from ..corpus.words import one_line
 from .common import Commands, add_command, add_ranker, show
 
 if TYPE_CHECKING:
-    from ..simulator.differences import Differences
+    from ..simulator.storage.diff import Differences
 
 _SHOWN = 10
 
@@ -34,8 +34,8 @@ def add_commands(commands: Commands) -> None:
 
 def pack(options: argparse.Namespace) -> int:
     """Write a snapshot as one file, which every command takes in place of a folder."""
-    from ..simulator.packs import write_pack
-    from ..simulator.snapshot import locate
+    from ..simulator.storage.packs import write_pack
+    from ..simulator.storage.snapshot import locate
 
     report = write_pack(locate(options.snapshot), options.out, hidden=not options.no_hidden)
     lines = [f"Wrote {options.out} ({report.bytes / 1e6:,.1f} MB)", f"id {report.id}"]
@@ -70,7 +70,7 @@ def diff(options: argparse.Namespace) -> int:
     """List what changed between two snapshots, and how the results of queries moved."""
     from ..corpus.readers.lists import read_list
     from ..simulator import Web
-    from ..simulator.differences import compare_snapshots
+    from ..simulator.storage.diff import compare_snapshots
 
     queries = options.query + (read_list(options.queries, "query") if options.queries else [])
     before, after = (Web.open(each, ranker=options.ranker) for each in (options.before, options.after))

@@ -71,8 +71,8 @@ def build(options: argparse.Namespace) -> int:
 
 def info(options: argparse.Namespace) -> int:
     """Describe a snapshot."""
-    from ..simulator.manifest import Manifest
-    from ..simulator.snapshot import locate
+    from ..simulator.storage.manifest import Manifest
+    from ..simulator.storage.snapshot import locate
 
     manifest = Manifest.read(locate(options.snapshot))
     facts: dict[str, Any] = {
@@ -100,8 +100,8 @@ def info(options: argparse.Namespace) -> int:
 
 def verify(options: argparse.Namespace) -> int:
     """Check a snapshot's hashes, and that this machine gives its results."""
-    from ..simulator import verification
-    from ..simulator.snapshot import locate
+    from ..simulator.storage import verification
+    from ..simulator.storage.snapshot import locate
 
     verdict = verification.verify(locate(options.snapshot))
     checked = f"{counted(verdict.files, 'file')} and {counted(verdict.probes, 'probe')}"

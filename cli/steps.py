@@ -20,7 +20,7 @@ class StepPrinter:
 
     def __call__(self, question: "Question", step: "Step") -> None:
         from ..agents import without_thoughts
-        from ..agents.interlv.findings import readable_results, thought_in
+        from ..agents.display import readable_results, thought_in
 
         lines = []
         if question.id != self._task:

@@ -33,7 +33,7 @@ def add_commands(commands: Commands) -> None:
 def tasks(options: argparse.Namespace) -> int:
     """Generate questions that are known to be answerable in a snapshot."""
     from ..agents import open_model
-    from ..corpus.errors import StillwebError
+    from ..common.errors import StillwebError
     from ..evaluation import generate_tasks
 
     uses = {"closed_book": options.closed_book, "rephraser": options.rephrase, "labeller": options.label}

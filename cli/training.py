@@ -7,7 +7,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from ..corpus.errors import StillwebError, require
+from ..common.errors import StillwebError, require
 from .common import Commands, add_command, add_conditions, add_image_ranker, add_ranker, rejections, show
 from .runs import add_agent_options, agent_settings, run_settings
 
@@ -91,7 +91,7 @@ def _show_trained(options: argparse.Namespace, result: dict[str, Any]) -> int:
 def sft(options: argparse.Namespace) -> int:
     """Learn from trajectories."""
     given = _trl_options(options.trl)
-    from ..evaluation.training.sft import train_sft
+    from ..training.sft import train_sft
 
     with redirect_stdout(sys.stderr):
         result = train_sft(options.data, options.out, options.model, options.profile, options.rank, given)
@@ -107,7 +107,7 @@ def grpo(options: argparse.Namespace) -> int:
         {"ranker": options.ranker, "image_ranker": options.image_ranker},
     )
     web = Web.open(options.snapshot, conditions=options.conditions, **rankers)
-    from ..evaluation.training.grpo import train_grpo
+    from ..training.grpo import train_grpo
 
     with redirect_stdout(sys.stderr):
         result = train_grpo(

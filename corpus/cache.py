@@ -4,8 +4,8 @@ import sqlite3
 from collections.abc import Iterable
 from typing import Protocol
 
-from .errors import StillwebError
-from .files import cache_folder
+from ..common.errors import StillwebError
+from ..common.files import cache_folder
 
 
 class Work(Protocol):

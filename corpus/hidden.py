@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from .canonical import to_json
+from ..common.canonical import to_json
 from .tables import Table, write_table
 
 

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from .canonical import sha256
-from .errors import StillwebError
+from ..common.canonical import sha256
+from ..common.errors import StillwebError
 
 MAX_PIXELS = 80_000_000
 MAX_ASPECT_RATIO = 200

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from .canonical import digest, sha256, to_json
+from ..common.canonical import digest, sha256, to_json
+from ..common.progress import progress
 from .pictures import decode, handle_of
-from .progress import progress
 from .readers.svg import as_raster
 from .records import Document, PictureFile, Redirect, Showing
 from .tables import TableWriter, write_array, write_table

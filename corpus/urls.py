@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 from urllib.parse import quote, urljoin, urlsplit
 
-from .canonical import encodable
-from .errors import StillwebError
+from ..common.canonical import encodable
+from ..common.errors import StillwebError
 
 DEFAULT_BASE_URL = "https://stillweb.test/"
 MAX_URL_LENGTH = 8192

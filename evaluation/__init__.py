@@ -1,18 +1,18 @@
 """Make tasks, run an agent on them, and score, replay and report the run."""
 
+from ..runs.player import RunResult
+from ..runs.replay import replay
+from ..runs.run import run
+from ..runs.scoring.scores import Scores
+from ..runs.settings import RunSettings
+from ..tasks.generation.generate import TaskReport, generate_tasks
+from ..training.environment import TrainingWorld
+from ..training.rewards import answer_reward, hops_reward, shaped_reward
+from ..training.trajectories import write_trajectories
 from .experiments.ablating import ablate
 from .experiments.comparing import Comparison, compare
-from .generation.generate import TaskReport, generate_tasks
-from .playing import RunResult
-from .predictions import score
-from .replaying import replay
+from .predictions.score import score
 from .report.page import write_report
-from .running import run
-from .scoring import Scores
-from .settings import RunSettings
-from .training.environment import TrainingWorld
-from .training.rewards import answer_reward, hops_reward, shaped_reward
-from .training.trajectories import write_trajectories
 from .webeyes.writing import export_webeyes
 
 __all__ = [

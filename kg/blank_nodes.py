@@ -7,8 +7,8 @@ on its work, and takes the whole graph at once.
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
-from ..corpus.canonical import digest
-from ..corpus.errors import StillwebError
+from ..common.canonical import digest
+from ..common.errors import StillwebError
 from .terms import Triple
 
 MAX_STEPS_A_GROUP = 3_000_000

@@ -9,8 +9,8 @@ from urllib.parse import quote
 
 import numpy as np
 
-from ..corpus.canonical import encodable
-from ..corpus.progress import progress
+from ..common.canonical import encodable
+from ..common.progress import progress
 from ..corpus.readers.html import stated_facts
 from ..corpus.readers.structured import Statement, listed
 from ..corpus.store import Corpus

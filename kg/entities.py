@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..corpus.progress import progress
+from ..common.progress import progress
 from ..corpus.store import Corpus
 from ..corpus.tables import sorted_on_disk, write_array, write_table
 from ..corpus.words import folded_words

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..corpus.errors import NotFound, StillwebError, check_count
+from ..common.errors import NotFound, StillwebError, check_count
 from ..corpus.store import Corpus
 from ..corpus.tables import Table, read_array
 from .entities import PART, name_key

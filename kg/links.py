@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from ..corpus.canonical import sha256
+from ..common.canonical import sha256
 from ..corpus.store import Corpus
 from ..corpus.urls import normalise_url, site_of
 from .terms import value_of

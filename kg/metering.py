@@ -14,7 +14,7 @@ from rdflib.plugins.sparql.parserutils import CompValue, Expr
 from rdflib.plugins.sparql.sparql import QueryContext
 from rdflib.store import Store
 
-from ..corpus.errors import StillwebError
+from ..common.errors import StillwebError
 from .rdflib_terms import key_of, term_of
 from .triples import Triples
 

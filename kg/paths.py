@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 import networkx
 
-from ..corpus.errors import StillwebError
+from ..common.errors import StillwebError
 
 
 def shortest_paths(

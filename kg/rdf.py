@@ -12,7 +12,7 @@ from typing import Any
 import rdflib
 from rdflib.store import Store
 
-from ..corpus.errors import StillwebError
+from ..common.errors import StillwebError
 from ..corpus.readers.kinds import rdf_syntax
 from ..corpus.readers.streams import open_bytes, open_text
 from ..corpus.words import cause_of

@@ -3,7 +3,7 @@
 from rdflib import BNode, Literal, URIRef
 from rdflib.term import Identifier, Node
 
-from ..corpus.canonical import encodable
+from ..common.canonical import encodable
 from .terms import XSD, iri, literal, literal_parts
 
 

@@ -12,7 +12,7 @@ from rdflib.plugins.sparql.parser import parseQuery
 from rdflib.plugins.sparql.parserutils import CompValue, Expr
 from rdflib.plugins.sparql.sparql import Query
 
-from ..corpus.errors import StillwebError
+from ..common.errors import StillwebError
 from ..corpus.words import cause_of
 from .metering import CANONICAL_ORDER, MeteredStore, OutOfWork, metered_function
 from .rdflib_terms import key_of

@@ -7,8 +7,8 @@ from itertools import islice
 from pathlib import Path
 from urllib.parse import quote
 
-from ..corpus.canonical import encodable
-from ..corpus.errors import StillwebError
+from ..common.canonical import encodable
+from ..common.errors import StillwebError
 from ..corpus.readers.rows import Placed, Row, find_header, table_rows, text_field
 from ..corpus.readers.streams import NOT_UTF8, lines_of, numbered_lines
 from ..corpus.records import Document, ImageReference

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import quote
 
-from ..corpus.canonical import encodable
-from ..corpus.errors import StillwebError
+from ..common.canonical import encodable
+from ..common.errors import StillwebError
 from ..corpus.readers.rows import Row
 from .terms import (
     DESCRIPTION,

@@ -6,8 +6,8 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 ln -s "$root" "$scratch/stillweb"
 cd "$scratch"
-packages=()
-for marker in "$root"/*/py.typed; do
+packages=(-m stillweb)
+for marker in "$root"/*/__init__.py; do
   packages+=(-p "stillweb.$(basename "$(dirname "$marker")")")
 done
 "${PYTHON:-python}" -m mypy --config-file "$root/pyproject.toml" --cache-dir "$root/.mypy_cache" "${packages[@]}"

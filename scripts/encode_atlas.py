@@ -8,11 +8,11 @@ from pathlib import Path
 from stillweb.corpus.cache import WorkCache
 from stillweb.corpus.pictures import decode
 from stillweb.corpus.records import PictureFile
+from stillweb.simulator.builder.built_in import assemble_world
 from stillweb.simulator.encoders.base import content_hash
 from stillweb.simulator.encoders.caching import encode_all
 from stillweb.simulator.encoders.lazy import SIGLIP2, LazyEncoder
-from stillweb.simulator.probes import encoder_inputs
-from stillweb.simulator.worlds import assemble_world
+from stillweb.simulator.storage.probes import encoder_inputs
 from stillweb.snapshots import atlas
 from stillweb.snapshots.atlas.generate import generate_atlas
 

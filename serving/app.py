@@ -7,13 +7,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..corpus.urls import normalise_url, site_of
 from ..simulator import Web
-from .access import has_token, is_from_a_foreign_page, is_loopback
-from .lanes import Lanes
-from .limits import MAX_BODY_BYTES
-from .messages import TOO_LARGE, Refusal, Request, Response, json_response
-from .native import native_api
+from .http.access import has_token, is_from_a_foreign_page, is_loopback
+from .http.limits import MAX_BODY_BYTES
+from .http.messages import TOO_LARGE, Refusal, Request, Response, json_response
+from .http.pools import Lanes
+from .json_api import native_api
 from .quick import QuickSearch
-from .site import Site
+from .services.router import Site
 from .ui.views import SERVICE as SEARCH_PAGE
 
 

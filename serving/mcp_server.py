@@ -11,13 +11,13 @@ from mcp.server.stdio import stdio_server
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.types import Receive, Scope, Send
 
-from ..corpus.canonical import compact_json
-from ..corpus.errors import StillwebError
+from ..common.canonical import compact_json
+from ..common.errors import StillwebError
 from ..corpus.pictures import to_png
 from ..simulator import Web
 from .app import Guarded
-from .messages import Request, filled
-from .pictures import known_name
+from .http.messages import Request, filled
+from .services.pictures import known_name
 from .tools import TOOLS, Picture, Tool, parameters_of, run_tool
 
 _LONGEST_SIDE = 1024

@@ -11,8 +11,8 @@ import pytest
 
 if TYPE_CHECKING:
     from ..simulator import Web
-    from .calls import Call
     from .interception import Interception
+    from .services.calls import Call
 
 _WORLD = ("pages", "images", "facts")
 _OPENING = ("id", "ranker", "image_ranker", "conditions")
@@ -67,7 +67,7 @@ def _options(node: pytest.Item) -> dict[str, Any]:
 
 @contextmanager
 def _plain_errors() -> Iterator[None]:
-    from ..corpus.errors import StillwebError
+    from ..common.errors import StillwebError
 
     try:
         yield
@@ -83,7 +83,7 @@ def _open(request: pytest.FixtureRequest, options: dict[str, Any]) -> "Web":
         opening["conditions"] = request.path.parent / opening["conditions"]
     folders = request.getfixturevalue("tmp_path_factory")
     if world := {name: options[name] for name in _WORLD if name in options}:
-        from ..simulator.declared import declare
+        from ..simulator.builder.inline import declare
 
         folder = folders.mktemp("stillweb")
         declare(folder / "world", request.path.parent, **world)

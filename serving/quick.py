@@ -8,8 +8,8 @@ from pydantic import ValidationError
 
 from ..simulator import Web
 from ..simulator.text.query import parse_query
-from .access import has_token
-from .messages import Request, Response
+from .http.access import has_token
+from .http.messages import Request, Response
 from .tools import WebSearch
 
 if TYPE_CHECKING:

@@ -6,13 +6,13 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import to_jsonable_python
 
-from ..corpus.canonical import compact_json
-from ..corpus.errors import StillwebError, Unavailable, describe_invalid, unknown
+from ..common.canonical import compact_json
+from ..common.errors import StillwebError, Unavailable, describe_invalid, unknown
 from ..corpus.records import Page
 from ..kg import Entity, Fact
 from ..simulator import Hit, ImageHit, Web
-from .limits import MAX_K, MAX_OFFSET
-from .pictures import known_name
+from .http.limits import MAX_K, MAX_OFFSET
+from .services.pictures import known_name
 
 __all__ = ["call_tool", "tool_schemas"]
 

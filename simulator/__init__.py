@@ -1,7 +1,7 @@
 """Build a snapshot, and search it."""
 
-from ..corpus.errors import StillwebError
-from .building import BuildReport, build
+from ..common.errors import StillwebError
+from .builder.build import BuildReport, build
 from .hits import Hit, ImageHit
 from .web import Web
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from PIL import Image
 
-from ..corpus.errors import NotFound, StillwebError, Unavailable, check_count, require, unknown
+from ..common.errors import NotFound, StillwebError, Unavailable, check_count, require, unknown
 from ..corpus.records import Page
 from ..corpus.urls import MAX_REDIRECTS
 from ..kg import Graph
@@ -28,11 +28,11 @@ from .images.search import (
     fused,
     image_hits,
 )
-from .snapshot import Snapshot, locate
+from .storage.snapshot import Snapshot, locate
+from .storage.verification import check_quick_probes
 from .text.query import Query, parse_query
 from .text.rankers import RANKERS, Bm25Ranker, DenseRanker, FusedRanker, Ranker
 from .text.search import search_pages
-from .verification import check_quick_probes
 
 _MODALITIES: tuple[Modality, ...] = ("image", "text")
 
@@ -81,7 +81,7 @@ class Web:
         if conditions is None:
             return web
         from .conditions.settings import load_conditions
-        from .conditions.web import ConditionedWeb
+        from .conditions.source import ConditionedWeb
 
         return ConditionedWeb(web, load_conditions(conditions))
 

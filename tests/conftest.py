@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 from shared_data import DATA
 
 from helpers import FICTION, write_harbour
-from stillweb.agents.models.vendors import JUDGE_KEY, VENDORS
+from stillweb.agents.models.hosted.vendors import JUDGE_KEY, VENDORS
 from stillweb.simulator import Web, build
 from stillweb.simulator.encoders import lazy
 

@@ -18,7 +18,7 @@ import pytest
 from PIL import Image
 
 from stillweb.agents import Mask
-from stillweb.corpus.canonical import digest
+from stillweb.common.canonical import digest
 from stillweb.simulator import Web, build
 
 TESTS = Path(__file__).parent
@@ -248,7 +248,7 @@ def offline(*command, cwd=None, **changes):
 @contextmanager
 def serving(app, **options):
     """The address of a real uvicorn server in this process."""
-    from stillweb.serving.listening import listen, server_for, url_of
+    from stillweb.serving.http.listening import listen, server_for, url_of
 
     with listen("127.0.0.1", 0, None) as listener:
         server = server_for(app, **options)

@@ -131,8 +131,8 @@ def stand_ins():
         return scripted
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("stillweb.evaluation.loading.load_backend", backend)
-        patch.setattr("stillweb.evaluation.loading.load_segmenter", lambda *choice: BoxSegmenter())
+        patch.setattr("stillweb.runs.models.load_backend", backend)
+        patch.setattr("stillweb.runs.models.load_segmenter", lambda *choice: BoxSegmenter())
         patch.setenv("SERPAPI_API_KEY", "key")
         patch.setenv("STILLWEB_GRADING_SEED", "1")
         yield

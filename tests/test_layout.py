@@ -8,7 +8,9 @@ import pytest
 from helpers import TESTS
 
 ROOT = TESTS.parent
-LAYERS = ["corpus", "kg", "snapshots", "simulator", "agents", "evaluation", "serving", "cli"]
+LAYERS = (
+    "common corpus kg snapshots simulator agents tasks runs training evaluation course serving cli".split()
+)
 SOURCES = [path.relative_to(ROOT) for layer in LAYERS for path in (ROOT / layer).rglob("*.py")]
 
 
@@ -42,4 +44,4 @@ def test_imports_point_upwards():
 
 def test_every_folder_is_packaged():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    assert set(listed) == {".".join(("stillweb", *path.parts[:-1])) for path in SOURCES}
+    assert set(listed) == {"stillweb"} | {".".join(("stillweb", *path.parts[:-1])) for path in SOURCES}

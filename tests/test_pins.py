@@ -6,7 +6,7 @@ import json
 import pytest
 
 from helpers import FICTION, SITE, TESTS, chat_server, encoded, quay, write, write_rows
-from stillweb.corpus.canonical import digest, sha256
+from stillweb.common.canonical import digest, sha256
 from stillweb.evaluation import RunSettings, TrainingWorld, generate_tasks, run
 from stillweb.serving.tools import tool_schemas
 from stillweb.simulator import Web

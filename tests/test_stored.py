@@ -11,7 +11,7 @@ from stillweb.corpus import StillwebError
 from stillweb.evaluation import RunSettings, compare, replay, run, write_report
 from stillweb.serving.interception import intercept
 from stillweb.simulator import Web
-from stillweb.simulator.verification import verify
+from stillweb.simulator.storage.verification import verify
 
 STORED, SECOND = TESTS / "stored/format-1", TESTS / "stored/format-2"
 

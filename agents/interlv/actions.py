@@ -5,8 +5,8 @@ import re
 from textwrap import dedent
 from typing import Any
 
-from ..json_replies import json_object
-from ..responses import Response
+from ..models.json_replies import json_object
+from ..models.responses import Response
 from ..toolbox import Action
 
 DONE = "done"

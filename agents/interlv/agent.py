@@ -1,11 +1,11 @@
 """The loop: decide, act in batches of two, remember, until the model is done or the budget is spent."""
 
 from ...simulator import Web
+from ..display import thought_in
 from ..episode import Answer, Question, Step, ToolCall
 from ..gallery import Gallery
-from ..model import Model
+from ..models.model import Model
 from .actions import DONE, actions_in
-from .findings import thought_in
 from .local_tools import GRAPH_TOOL, LocalTools
 from .policy import Policy, WholePrompt
 from .settings import Settings

@@ -2,7 +2,7 @@
 
 from inspect import Parameter
 
-from ..model import any_of
+from ..models.model import any_of
 from .tools import Tools
 
 _CHARACTER = r'[^"\\<\x00-\x1f]'

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from ..episode import ToolCall
-from ..model import Call, Model
 from ..models.base import Turn
-from ..responses import Response
+from ..models.model import Call, Model
+from ..models.responses import Response
 from . import prompts
 from .actions import DONE, parse_actions
 from .grammar import turn_pattern

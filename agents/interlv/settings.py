@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from ...corpus.errors import StillwebError
+from ...common.errors import StillwebError
 from ..settings import PaperSettings
 
 _BEYOND_THE_PAPER = ("graph_tool", "constrain", "stepwise", "native_tools", "memory_of_reasoning")

@@ -11,12 +11,12 @@ from string import ascii_uppercase
 from typing import NamedTuple
 
 from ...corpus.words import SENTENCE_END, one_line, shorten
-from ..brevity import brief_answer
+from ..display import findings
 from ..episode import ToolCall
-from ..model import Model
-from ..responses import Response
+from ..models.model import Model
+from ..models.responses import Response
+from ..models.short_answer import brief_answer
 from .actions import write_action
-from .findings import findings
 from .local_tools import GRAPH_TOOL
 from .policy import MEMORY_LINES
 from .state import State

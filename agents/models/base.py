@@ -8,10 +8,10 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from PIL import Image
 
-from ...corpus.errors import StillwebError, Unavailable
+from ...common.errors import StillwebError, Unavailable
 from ...corpus.pictures import as_seen, within_aspect_limit
 from ...simulator.images.boxes import Box
-from ..masks import Mask
+from ..geometry.masks import Mask
 from .usage import UNMETERED, Usage
 
 _LONGEST_SIDE = 2048

@@ -7,7 +7,7 @@ from typing import Any
 
 from PIL import Image
 
-from ...corpus.errors import StillwebError, Unavailable, unknown
+from ...common.errors import StillwebError, Unavailable, unknown
 from ...simulator.images.boxes import Box, pixel_box
 from .base import Backend, fitted
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping
 
-from ...corpus.errors import StillwebError
-from ..model import Model
-from ..tape import Tape
+from ...common.errors import StillwebError
 from .base import Backend
 from .conventions import box_convention
+from .hosted.vendors import Server, find_server, vendor_named
+from .local.profiles import choose_profile, load_local, load_segmenter
+from .model import Model
 from .options import ModelOptions
-from .profiles import choose_profile, load_local, load_segmenter
 from .relay import RelayBackend, relay_folder
-from .vendors import Server, find_server, vendor_named
+from .tape import Tape
 
 
 def is_elsewhere(model: str | None, endpoint: str | None) -> bool:
@@ -39,7 +39,7 @@ def load_backend(
 ) -> Backend:
     options = options or ModelOptions()
     if server := endpoint if isinstance(endpoint, Server) else find_server(model, endpoint):
-        from .endpoint import EndpointBackend
+        from .hosted.backend import EndpointBackend
 
         return EndpointBackend(server.model, server.with_key_from(options.key_variable), options)
     if folder := relay_folder(model):

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
-from ...corpus.errors import StillwebError, describe_invalid, unknown
+from ...common.errors import StillwebError, describe_invalid, unknown
 
 _SHAPE_REPLIES = {"reasoning_effort", "max_reply_tokens", "extra", "label"}
 _PRICES = ("input_price", "output_price", "cached_price")

@@ -6,13 +6,13 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from ...corpus.canonical import digest
-from ...corpus.errors import StillwebError, Unavailable
-from ...corpus.files import write_json
+from ...common.canonical import digest
+from ...common.errors import StillwebError, Unavailable
+from ...common.files import write_json
 from ...corpus.pictures import pixel_hash, to_png
 from ...corpus.readers.streams import open_text
-from ..budget import Stopped
 from .base import BY_REPLAY, Completion, Request
+from .budget import Stopped
 from .options import ModelOptions
 
 PREFIX = "relay:"

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from ...corpus.errors import Unavailable
-from ..model import Model
-from ..tape import Tape
+from ...common.errors import Unavailable
 from .base import Request
+from .model import Model
+from .tape import Tape
 
 Script = Iterable[str] | Callable[[str], str]
 

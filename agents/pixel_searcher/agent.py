@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from ...corpus.errors import StillwebError
+from ...common.errors import StillwebError
 from ...simulator import Web
 from ...simulator.images.boxes import pixel_box
 from ..episode import Answer, Question
-from ..model import Model
+from ..models.model import Model
 from .binding import bind
 from .choosing import choose
 from .hypothesis import Hypothesis

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from PIL import Image
 
 from ...simulator.images.boxes import Box
-from ..boxes import iou
+from ..geometry.boxes import iou
 from . import prompts
 from .candidates import DIRECT_ID, Candidate
 from .hypothesis import Hypothesis, hypothesis_in

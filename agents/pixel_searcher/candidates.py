@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from PIL import Image, ImageDraw
 
 from ...simulator.images.boxes import Box
-from ..boxes import area, grown
+from ..geometry.boxes import area, grown
 
 DIRECT_ID = "direct"
 _FRAME_WIDTH, _MARGIN_PERCENT, _LEAST_SIDE = 5, 12, 192

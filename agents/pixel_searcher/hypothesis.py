@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ...corpus.words import folded_words, spaced_words
-from ..json_replies import Reply
+from ..models.json_replies import Reply
 
 UNKNOWN = "unknown"
 _NO_NAMES = ("", UNKNOWN, "none", "null", "n a", "name", "entity", "entity name", "text")

@@ -6,14 +6,14 @@ from typing import Any, TypeVar
 
 from PIL import Image
 
-from ...corpus.errors import ToolFault
+from ...common.errors import ToolFault
 from ...corpus.words import one_line, shorten
 from ...simulator import Hit, ImageHit, Web
 from ..episode import Step, ToolCall, search_call
-from ..json_replies import Reply
-from ..model import Call, Model
 from ..models.base import Turn
 from ..models.conventions import Frame
+from ..models.json_replies import Reply
+from ..models.model import Call, Model
 from .prompts import BOX, TEMPLATES_OF_VERSION_1, Stage
 from .settings import Settings
 

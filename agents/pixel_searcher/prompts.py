@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..json_replies import Slot, either, list_of, number, shape, text
+from ..models.json_replies import Slot, either, list_of, number, shape, text
 from ..versions import NEWEST
 
 PROMPT_VERSION = NEWEST["pixel-searcher"]

@@ -9,7 +9,7 @@ from PIL import Image
 
 from ...simulator.images.basic import colour_and_layout
 from ...simulator.images.boxes import Box
-from ..boxes import area, iou, without_overlaps
+from ..geometry.boxes import area, iou, without_overlaps
 from . import prompts
 from .candidates import Candidate
 from .inquiry import Inquiry

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from PIL import Image
 
-from ..boxes import area, iou
+from ..geometry.boxes import area, iou
 from . import prompts
 from .candidates import DIRECT_ID, Candidate, close_up, framed
 from .inquiry import Inquiry

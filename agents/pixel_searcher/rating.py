@@ -8,8 +8,8 @@ from statistics import fmean
 
 from PIL import Image
 
-from ..json_replies import Reply
-from ..model import Call
+from ..models.json_replies import Reply
+from ..models.model import Call
 from . import prompts
 from .candidates import Candidate, close_up, framed
 from .inquiry import Inquiry

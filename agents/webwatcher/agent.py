@@ -2,9 +2,9 @@
 
 from ...simulator import Web
 from ..episode import Answer, Question, Step, ToolCall
-from ..model import Call, Model
 from ..models.base import Turn
-from ..responses import Response
+from ..models.model import Call, Model
+from ..models.responses import Response
 from ..toolbox import Action
 from .protocol import ANSWER, LAST_TURN, moves_in, observation, opening, turn_pattern, write_call
 from .settings import Settings

@@ -5,10 +5,10 @@ import re
 from typing import Any
 
 from ..episode import ToolCall
-from ..json_replies import json_object
-from ..model import any_of
 from ..models.base import Turn
-from ..responses import Response
+from ..models.json_replies import json_object
+from ..models.model import any_of
+from ..models.responses import Response
 from ..toolbox import Action
 from ..versions import FROZEN_WEB
 from .tools import Tools

@@ -6,8 +6,8 @@ from collections import Counter
 from ...corpus.records import Page
 from ...corpus.words import SENTENCE_END, folded_words, one_line, shorten, spaced_words
 from ...simulator.text.terms import ranking_terms, terms_of
-from ..json_replies import Reply, shape, text
-from ..model import Model
+from ..models.json_replies import Reply, shape, text
+from ..models.model import Model
 from .settings import Settings
 
 _EVIDENCE_LENGTH, _BRIEF_EVIDENCE_LENGTH, _LONGEST_PIECE = 1500, 400, 400

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...corpus.words import WORD, folded_words, one_line, shorten, spaced_words
 from ..episode import Step, ToolCall
-from ..model import any_of
+from ..models.model import any_of
 from .tools import Tools
 
 _MOST_SOURCES, _MOST_SOURCES_BRIEFLY, _EXCERPT, _LONGEST_SOURCE = 20, 5, 600, 4500

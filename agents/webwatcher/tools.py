@@ -4,13 +4,13 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from ...corpus.errors import NotFound
+from ...common.errors import NotFound
 from ...corpus.words import one_line, shorten
 from ...simulator import ImageHit, Web
 from ..episode import Question
 from ..gallery import Gallery
-from ..model import Call, Model
 from ..models.base import Turn
+from ..models.model import Call, Model
 from ..passages import caption_of, whole_sentences
 from ..toolbox import Result, Toolbox
 from .reading import read_for

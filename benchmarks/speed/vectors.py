@@ -6,8 +6,8 @@ from itertools import islice
 import numpy as np
 
 from stillweb.simulator.encoders.base import quantise
-from stillweb.simulator.order import best_first
-from stillweb.simulator.vectors import VectorIndex, write_vectors
+from stillweb.simulator.ordering import best_first
+from stillweb.simulator.vectors.index import VectorIndex, write_vectors
 
 from .corpora import FOLDER
 from .measuring import quickest

@@ -12,8 +12,8 @@ from warcio.archiveiterator import ArchiveIterator
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from ..canonical import digest, to_json
-from ..errors import StillwebError
+from ...common.canonical import digest, to_json
+from ...common.errors import StillwebError
 from ..readers.warc import RESULTS_TYPE
 from .fetching import AGENT, Fetched
 

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from ..errors import StillwebError
+from ...common.errors import StillwebError
 from ..readers.responses import decoded_body, is_wanted
 from ..readers.streams import MAX_RECORD_BYTES, TOO_LARGE
 from ..urls import normalise_url, site_of

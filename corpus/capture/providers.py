@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 import httpx
 
-from ..canonical import encodable
-from ..errors import StillwebError, Unavailable, unknown
+from ...common.canonical import encodable
+from ...common.errors import StillwebError, Unavailable, unknown
 from ..urls import normalise_url
 from ..words import one_line, shorten
 from .fetching import RETRY_DELAYS, WORTH_RETRYING, new_client, pause_before_retry

@@ -10,11 +10,11 @@ from urllib.parse import urljoin
 
 from protego import Protego
 
+from ...common.canonical import sha256
+from ...common.errors import StillwebError, Unavailable, check_count
+from ...common.files import sole_writer
+from ...common.progress import progress
 from ..cache import WorkCache
-from ..canonical import sha256
-from ..errors import StillwebError, Unavailable, check_count
-from ..files import sole_writer
-from ..progress import progress
 from ..readers.responses import read_resource
 from ..records import Document, Resource
 from ..urls import MAX_REDIRECTS, normalise_url, site_of

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from ..errors import StillwebError
+from ...common.errors import StillwebError
 from .sources import is_litter
 from .streams import Allowance, is_disk_full, open_bytes
 

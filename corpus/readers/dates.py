@@ -4,7 +4,7 @@ import re
 import warnings
 from datetime import UTC, datetime
 
-from ..errors import StillwebError
+from ...common.errors import StillwebError
 
 _YEAR_FIRST = re.compile(r"^(\d{4})[/.-](\d\d?)[/.-](\d\d?)")
 _DOTTED = re.compile(r"\d\d?\. ?\d\d?\. ?\d{4}")

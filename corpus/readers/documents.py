@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ..canonical import digest
-from ..errors import StillwebError
+from ...common.canonical import digest
+from ...common.errors import StillwebError
 from ..records import Document, ImageReference, Link
 from ..urls import normalise_url, url_below
 from ..words import one_line

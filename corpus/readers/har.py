@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..errors import StillwebError
+from ...common.errors import StillwebError
 from ..records import Archived, Redirect, Resource, Skipped
 from ..urls import normalise_url
 from .dates import capture_time, parse_moment

@@ -10,9 +10,9 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
+from ...common.canonical import digest, sha256, to_json
+from ...common.errors import StillwebError
 from ..cache import Work
-from ..canonical import digest, sha256, to_json
-from ..errors import StillwebError
 from ..records import Document, ImageReference, Link
 from ..urls import normalise_url
 from ..words import clean_text, one_line

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Literal
 
-from ..errors import StillwebError
+from ...common.errors import StillwebError
 from .streams import COMPRESSED_SUFFIXES, open_bytes, text_encoding
 
 Kind = Literal[

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Literal
 
-from ..canonical import encodable
-from ..errors import StillwebError
+from ...common.canonical import encodable
+from ...common.errors import StillwebError
 from ..words import one_line
 from .kinds import suffix_of
 from .rows import has_header, json_rows, line_rows, table_rows, text_field

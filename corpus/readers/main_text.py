@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
 
-from ..errors import StillwebError
+from ...common.errors import StillwebError
 from ..words import clean_text, one_line
 
 _BLOCKS = frozenset(

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from ..errors import StillwebError
+from ...common.errors import StillwebError
 from ..records import Document, ImageReference, Link
 from ..urls import normalise_url
 from ..words import clean_text, one_line, shorten

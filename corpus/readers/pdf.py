@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from ..errors import StillwebError
+from ...common.errors import StillwebError
 from ..pictures import decode, to_bmp
 from ..records import Document, ImageReference, PictureFile
 from ..words import cause_of, clean_text, one_line, shorten

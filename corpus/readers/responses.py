@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from ...common.errors import StillwebError
 from ..cache import Work
-from ..errors import StillwebError
 from ..records import Document, PictureFile, Resource
 from .html import decode_html, read_html
 from .kinds import Kind, kind_by_signature, kind_by_start

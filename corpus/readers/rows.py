@@ -9,8 +9,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
-from ..canonical import encodable
-from ..errors import StillwebError, require
+from ...common.canonical import encodable
+from ...common.errors import StillwebError, require
 from ..words import clean_text
 from .kinds import as_text, start_of
 from .streams import MAX_RECORD_BYTES, NOT_UTF8, TOO_LARGE, lines_of, numbered_lines, open_text

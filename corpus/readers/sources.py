@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from ..canonical import encodable
+from ...common.canonical import encodable
 
 _LITTER = ("Thumbs.db", "desktop.ini", "__MACOSX")
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from ..errors import StillwebError
+from ...common.errors import StillwebError
 
 MAX_RECORD_BYTES = 64 * 2**20
 MAX_EXPANSION = 200

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ..errors import StillwebError
+from ...common.errors import StillwebError
 from .kinds import kind_by_signature, kind_by_start
 
 LONGEST_SIDE = 2048

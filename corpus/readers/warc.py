@@ -7,7 +7,7 @@ from contextlib import redirect_stderr, suppress
 from pathlib import Path
 from typing import Any
 
-from ..errors import StillwebError
+from ...common.errors import StillwebError
 from ..records import Archived, Redirect, Resource, Revisit, Showing, Skipped
 from ..urls import normalise_url
 from ..words import cause_of, one_line

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..errors import StillwebError, require
+from ...common.errors import StillwebError, require
 from ..records import Archived, Redirect, Resource, Skipped
 from ..urls import url_below
 from .dates import capture_time, parse_moment

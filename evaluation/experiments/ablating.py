@@ -6,20 +6,20 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from ...agents.budget import Budget
 from ...agents.models.base import public_name
-from ...agents.reuse import Reusable
-from ...agents.tape import read_tape, spent_on
+from ...agents.models.budget import Budget
+from ...agents.models.reuse import Reusable
+from ...agents.models.tape import read_tape, spent_on
 from ...agents.versions import FIRST
-from ...corpus.canonical import digest
-from ...corpus.files import claimed, write_json
-from ...corpus.workers import connected
-from ..generation.generate import generate_tasks
-from ..loading import Shared
-from ..playing import agent_for
-from ..run_folder import RunFolder
-from ..running import run_sharing
-from ..settings import PathLike, RunSettings
+from ...common.canonical import digest
+from ...common.files import claimed, write_json
+from ...common.workers import connected
+from ...runs.folder import RunFolder
+from ...runs.models import Shared
+from ...runs.player import agent_for
+from ...runs.run import run_sharing
+from ...runs.settings import PathLike, RunSettings
+from ...tasks.generation.generate import generate_tasks
 from .arms import ABLATION, ABLATION_FORMAT
 from .comparing import Comparison, compare
 from .plan import Generated, Plan, Variant, fingerprint, read_plan

@@ -9,11 +9,11 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from ...corpus.canonical import digest
-from ...corpus.errors import StillwebError
-from ...corpus.files import check_format
-from ..episodes import Episode
-from ..run_folder import RunFolder
+from ...common.canonical import digest
+from ...common.errors import StillwebError
+from ...common.files import check_format
+from ...runs.episodes import Episode
+from ...runs.folder import RunFolder
 
 ABLATION = "ablation.json"
 ABLATION_FORMAT = 1

@@ -9,13 +9,13 @@ from typing import Any
 from ...agents.models.base import LIVE
 from ...agents.models.usage import Usage, total
 from ...agents.versions import FIRST
-from ...corpus.errors import StillwebError, unknown
-from ..diagnosis import FAILED
-from ..intervals import Interval, mean_interval
-from ..remarks import remarks_on
-from ..run_folder import scored_as
-from ..scoring import AGENT_NOTES
-from ..settings import PathLike
+from ...common.errors import StillwebError, unknown
+from ...runs.folder import scored_as
+from ...runs.remarks import remarks_on
+from ...runs.scoring.diagnosis import FAILED
+from ...runs.scoring.intervals import Interval, mean_interval
+from ...runs.scoring.scores import AGENT_NOTES
+from ...runs.settings import PathLike
 from .arms import ABLATION, Arm, read_arms
 from .parting import Parting, first_parting
 from .statistics import holm, paired

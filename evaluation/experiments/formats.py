@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...corpus.errors import unknown
-from ...corpus.files import write_atomically
+from ...common.errors import unknown
+from ...common.files import write_atomically
+from ...common.markup import csv_bytes, rendered
 from ...corpus.words import one_line
-from ...corpus.writing import csv_bytes, rendered
-from ..remarks import money, tokens
+from ...runs.remarks import money, tokens
 from .comparing import ArmResult, Comparison
 
 _USED = ("calls", "input_tokens", "output_tokens", "cost", "cut_off")

@@ -5,9 +5,9 @@ from itertools import zip_longest
 from os.path import commonprefix
 from typing import Any
 
-from ...corpus.canonical import to_json
+from ...common.canonical import to_json
 from ...corpus.words import one_line
-from ..episodes import Episode
+from ...runs.episodes import Episode
 
 _BEFORE, _AFTER = 30, 110
 

@@ -13,12 +13,12 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from ...agents.models.options import ModelOptions
 from ...agents.models.relay import PREFIX, relay_folder
 from ...agents.registry import setting_names
-from ...corpus.canonical import digest, to_json
-from ...corpus.errors import StillwebError, describe_invalid, unknown
+from ...common.canonical import digest, to_json
+from ...common.errors import StillwebError, describe_invalid, unknown
 from ...corpus.readers.streams import read_toml
+from ...runs.settings import RunSettings
 from ...simulator.conditions.settings import OneOrMany, load_conditions
-from ...simulator.snapshot import is_built_in
-from ..settings import RunSettings
+from ...simulator.storage.snapshot import is_built_in
 
 MOST_RUNS = 10_000
 _NOT_IN_A_PLAN = ("agent_settings", "seed", "reuse", "ray", "max_cost", "max_tokens")

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from ...corpus.words import one_line, shorten
-from ..intervals import Interval
+from ...runs.scoring.intervals import Interval
 from .comparing import ArmResult, Comparison
 
 _STYLE: Any = {

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..intervals import Z_95, Interval, is_binary, t_interval
+from ...runs.scoring.intervals import Z_95, Interval, is_binary, t_interval
 
 
 class Paired(NamedTuple):

@@ -8,22 +8,31 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ...agents.interlv.findings import readable_results, thought_in
+from ...agents.display import readable_results, thought_in
 from ...agents.models.usage import Usage
 from ...agents.registry import pixel_searcher_settings
-from ...corpus.errors import StillwebError
-from ...corpus.files import write_atomically
+from ...common.errors import StillwebError
+from ...common.files import write_atomically
+from ...common.markup import rendered
 from ...corpus.words import shorten
-from ...corpus.writing import rendered
-from ..diagnosis import CAUSES, FAILED, IMPOSSIBLE, SCENE_CAUSES, UNKNOWN, WRONG_ANSWER, calls_of, reached
-from ..episodes import Episode, key_of, play_name, plays_of
-from ..evidence import Hop
-from ..generation.wording import appearance, told_apart
-from ..previews import PICTURES_A_CALL, pictures_shown, preview_path
-from ..remarks import money, remarks_on, spending, tokens
-from ..run_folder import RunFolder
-from ..table import scene_rows, score_rows, usage_rows
-from ..tasks import Task
+from ...runs.episodes import Episode, key_of, play_name, plays_of
+from ...runs.folder import RunFolder
+from ...runs.previews import PICTURES_A_CALL, pictures_shown, preview_path
+from ...runs.remarks import money, remarks_on, spending, tokens
+from ...runs.scoring.diagnosis import (
+    CAUSES,
+    FAILED,
+    IMPOSSIBLE,
+    SCENE_CAUSES,
+    UNKNOWN,
+    WRONG_ANSWER,
+    calls_of,
+    reached,
+)
+from ...runs.scoring.table import scene_rows, score_rows, usage_rows
+from ...tasks.evidence import Hop
+from ...tasks.generation.wording import appearance, told_apart
+from ...tasks.task import Task
 from .scene import scene_view
 
 _SIGNATURE = b'<meta name="generator" content="Stillweb">'

@@ -6,12 +6,12 @@ from typing import Any
 
 from PIL import Image
 
-from ...agents.masks import Mask, parse_mask, resized
+from ...agents.geometry.masks import Mask, parse_mask, resized
 from ...corpus.pictures import saved, to_png
-from ..diagnosis import calls_of
-from ..episodes import Episode
-from ..scenes import Scene, whole_box
-from ..tasks import Task, scene_picture
+from ...runs.episodes import Episode
+from ...runs.scoring.diagnosis import calls_of
+from ...tasks.scenes import Scene, whole_box
+from ...tasks.task import Task, scene_picture
 
 _LONGEST_SIDE = 720
 _PREDICTED, _TRUE = (255, 0, 200, 140), (0, 220, 90, 140)

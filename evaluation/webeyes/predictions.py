@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from ...agents.episode import GROUND, SEGMENT, VQA
-from ...agents.masks import mask_row, parse_mask
-from ...corpus.errors import StillwebError
+from ...agents.geometry.masks import mask_row, parse_mask
+from ...common.errors import StillwebError
 from ...corpus.readers.rows import Row, text_field, unwrapped
-from ..cells import failure
-from ..episodes import Episode
-from ..prediction_columns import is_copied, refuse_beside_others
-from ..scenes import decode_mask, read_mask, whole_box, whole_number
-from ..tasks import Task
-from .reading import kind_of
+from ...runs.episodes import Episode
+from ...tasks.formats.cells import failure
+from ...tasks.formats.webeyes import kind_of
+from ...tasks.scenes import decode_mask, read_mask, whole_box, whole_number
+from ...tasks.task import Task
+from ..predictions.columns import is_copied, refuse_beside_others
 
 _TRUE_BOX, _INDEX = "bbox_xyxy", "answer_index"
 _BOXES = ("predicted_bbox", _TRUE_BOX, "bbox", "box")

@@ -6,18 +6,18 @@ from collections import defaultdict
 from pathlib import Path
 
 from ...agents.episode import GROUND, SEGMENT, VQA
-from ...agents.masks import parse_mask
-from ...corpus.canonical import digest
-from ...corpus.errors import StillwebError
-from ...corpus.files import write_atomically, write_rows
+from ...agents.geometry.masks import parse_mask
+from ...common.canonical import digest
+from ...common.errors import StillwebError
+from ...common.files import write_atomically, write_rows
+from ...common.progress import progress
 from ...corpus.pictures import pixel_hash, to_png
-from ...corpus.progress import progress
 from ...corpus.readers.rows import Row
-from ..episodes import Episode
-from ..run_folder import RunFolder
-from ..scenes import Scene, mask_png
-from ..tasks import Task, read_tasks, scene_picture
-from . import TASK_NAMES
+from ...runs.episodes import Episode
+from ...runs.folder import RunFolder
+from ...tasks.formats.webeyes import TASK_NAMES
+from ...tasks.scenes import Scene, mask_png
+from ...tasks.task import Task, read_tasks, scene_picture
 
 _TASK_FILES = {GROUND: "search_grounding", SEGMENT: "search_segmentation", VQA: "search_vqa"}
 _PREDICTION_FILES = {GROUND: "grounding", SEGMENT: "segmentation", VQA: "choice"}

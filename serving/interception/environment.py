@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..site import OWN_HOST
+from ..services.router import OWN_HOST
 from .forwarding import outer_setting
 from .startup import sitecustomize
 

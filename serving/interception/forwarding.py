@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ...corpus.urls import site_of
-from ..messages import Refusal, Request
+from ..http.messages import Refusal, Request
 from .gateway import Stream
 from .startup.sitecustomize import is_loopback, is_named
 

@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 import h11
 
 from ...corpus.urls import normalise_url
-from ..limits import MAX_BODY_BYTES
-from ..messages import TOO_LARGE, Refusal, Request, Response, text_response
+from ..http.limits import MAX_BODY_BYTES
+from ..http.messages import TOO_LARGE, Refusal, Request, Response, text_response
 from .authority import Authority
 from .startup.sitecustomize import outside
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
-from ...agents.tape import Tape, TapeMiss
-from ...corpus.canonical import sha256
-from ...corpus.errors import StillwebError
+from ...agents.models.tape import Tape, TapeMiss
+from ...common.canonical import sha256
+from ...common.errors import StillwebError
 from ...corpus.pictures import decode, pixel_hash
-from ..messages import Refusal, Request, Response
+from ..http.messages import Refusal, Request, Response
 from .forwarding import Forwarder
 
 _SECRET_NAME = re.compile("(?i)(x-)?([a-z-]*api[-_]?key|key|(access|auth)[-_]?token|authorization|cookie)")

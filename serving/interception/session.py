@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from ...corpus.errors import StillwebError, Unavailable
+from ...common.errors import StillwebError, Unavailable
 from ...corpus.urls import normalise_url, site_of
 from ...simulator import Web
-from ..calls import Call
-from ..messages import Refusal, Request, Response, json_response, text_response
-from ..site import Site, as_refusal, without_keys
+from ..http.messages import Refusal, Request, Response, json_response, text_response
+from ..services.calls import Call
+from ..services.router import Site, as_refusal, without_keys
 from .environment import variables
 from .forwarding import Forwarder
 from .gateway import Gateway, Stream

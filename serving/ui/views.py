@@ -10,15 +10,15 @@ from urllib.parse import urlencode, urljoin
 import jinja2
 from markupsafe import Markup
 
-from ...corpus.canonical import encodable
-from ...corpus.errors import NotFound
-from ..limits import MAX_OFFSET
-from ..messages import Refusal, Response, filled
-from ..pages import markdown_html
-from ..panel import panel_for
-from ..pictures import known_name
-from ..service import Service
-from ..visit import Visit
+from ...common.canonical import encodable
+from ...common.errors import NotFound
+from ..http.limits import MAX_OFFSET
+from ..http.messages import Refusal, Response, filled
+from ..services.context import Visit
+from ..services.pages import markdown_html
+from ..services.panel import panel_for
+from ..services.pictures import known_name
+from ..services.service import Service
 
 _FOLDER = Path(__file__).parent
 _POLICY = (

@@ -1,10 +1,10 @@
 """Imgur's upload, by which agents give a crop an address for Lens."""
 
-from ...corpus.errors import NotFound
-from ..messages import Refusal, Response, json_response
-from ..pictures import IMGUR_HOST, from_base64, picture_response
-from ..service import Service
-from ..visit import Visit
+from ...common.errors import NotFound
+from ..http.messages import Refusal, Response, json_response
+from ..services.context import Visit
+from ..services.pictures import IMGUR_HOST, from_base64, picture_response
+from ..services.service import Service
 
 _CREDITS = {"UserLimit": 2000, "UserRemaining": 2000, "ClientLimit": 12_500, "ClientRemaining": 12_500}
 

@@ -5,12 +5,12 @@ from typing import Any
 from urllib.parse import unquote
 
 from ...corpus.records import Page
-from ..limits import MAX_OFFSET
-from ..messages import Refusal, Response, filled, json_response, text_response
-from ..pages import page_html
-from ..plain_text import without_markup
-from ..service import Service
-from ..visit import Visit
+from ..http.limits import MAX_OFFSET
+from ..http.messages import Refusal, Response, filled, json_response, text_response
+from ..services.context import Visit
+from ..services.pages import page_html
+from ..services.plain_text import without_markup
+from ..services.service import Service
 
 READER, SEARCH = "r.jina.ai", "s.jina.ai"
 _NOT_FOUND = "Target URL returned error 404: Not Found"

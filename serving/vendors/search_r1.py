@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ..limits import MAX_K, MAX_RETRIEVE_BATCH
-from ..messages import Refusal, Response, json_response
-from ..service import Service
-from ..visit import Result, Visit
+from ..http.limits import MAX_K, MAX_RETRIEVE_BATCH
+from ..http.messages import Refusal, Response, json_response
+from ..services.context import Result, Visit
+from ..services.service import Service
 
 _DEFAULT_K = 3
 _MOST_DOCUMENTS = 50_000

@@ -4,12 +4,12 @@ from typing import Any
 from urllib.parse import urlparse
 
 from ...corpus.readers.html import primary_language
-from ..filters import Filter, days_in
-from ..limits import MAX_OFFSET
-from ..messages import Refusal, Response, json_response
-from ..panel import panel_for
-from ..service import Service
-from ..visit import Visit
+from ..http.limits import MAX_OFFSET
+from ..http.messages import Refusal, Response, json_response
+from ..services.context import Visit
+from ..services.filters import Filter, days_in
+from ..services.panel import panel_for
+from ..services.service import Service
 
 _PAGE_SIZE = 10
 _ENGINE = "stillweb"

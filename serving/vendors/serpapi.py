@@ -3,14 +3,14 @@
 from typing import Any
 from urllib.parse import urlencode
 
-from ...corpus.canonical import digest
-from ..filters import google_filter
-from ..limits import MAX_K, MAX_OFFSET
-from ..messages import Refusal, Response, filled, json_response
-from ..panel import panel_for
-from ..pictures import known_name
-from ..service import Service
-from ..visit import Picture, Visit
+from ...common.canonical import digest
+from ..http.limits import MAX_K, MAX_OFFSET
+from ..http.messages import Refusal, Response, filled, json_response
+from ..services.context import Picture, Visit
+from ..services.filters import google_filter
+from ..services.panel import panel_for
+from ..services.pictures import known_name
+from ..services.service import Service
 
 Block = dict[str, Any]
 _ECHOED = (

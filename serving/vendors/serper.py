@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from ..filters import google_filter
-from ..limits import MAX_BATCH, MAX_K, MAX_OFFSET
-from ..messages import Fields, Refusal, Response, filled, json_response
-from ..panel import panel_for
-from ..plain_text import titled, without_markup
-from ..service import Service
-from ..visit import Visit
+from ..http.limits import MAX_BATCH, MAX_K, MAX_OFFSET
+from ..http.messages import Fields, Refusal, Response, filled, json_response
+from ..services.context import Visit
+from ..services.filters import google_filter
+from ..services.panel import panel_for
+from ..services.plain_text import titled, without_markup
+from ..services.service import Service
 
 Block = dict[str, Any]
 _LISTS = {"search": "organic", "news": "news", "scholar": "organic"}

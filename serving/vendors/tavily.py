@@ -3,14 +3,14 @@
 import uuid
 from typing import Any
 
-from ...corpus.canonical import digest
+from ...common.canonical import digest
 from ...corpus.readers.html import primary_language
 from ...corpus.records import Page
-from ..filters import Filter, days_in, parse_day
-from ..messages import Fields, Refusal, Response, filled, json_response
-from ..plain_text import titled, without_markup
-from ..service import Service
-from ..visit import Visit
+from ..http.messages import Fields, Refusal, Response, filled, json_response
+from ..services.context import Visit
+from ..services.filters import Filter, days_in, parse_day
+from ..services.plain_text import titled, without_markup
+from ..services.service import Service
 
 Block = dict[str, Any]
 _LONGEST_QUERY, _MOST_RESULTS, _IMAGES = 400, 20, 5

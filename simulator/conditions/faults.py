@@ -3,8 +3,8 @@
 import threading
 from collections import Counter
 
-from ...corpus.canonical import digest
-from ...corpus.errors import ToolFault
+from ...common.canonical import digest
+from ...common.errors import ToolFault
 from .settings import Conditions
 
 

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from ...corpus.canonical import digest
-from ...corpus.errors import StillwebError, describe_invalid
+from ...common.canonical import digest
+from ...common.errors import StillwebError, describe_invalid
 from ...corpus.readers.streams import read_toml
 from ...corpus.urls import normalise_url, with_scheme
 

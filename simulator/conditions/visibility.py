@@ -13,7 +13,7 @@ from ...corpus.store import Pages, Pictures, Records
 from ...corpus.tables import Array
 from ...corpus.urls import site_of
 from ...corpus.words import one_line, shorten
-from ..snapshot import Snapshot
+from ..storage.snapshot import Snapshot
 from .settings import Conditions
 
 NOTICE = "Subscribe to read the rest of this page."

@@ -7,8 +7,8 @@ from typing import Literal, Protocol
 import numpy as np
 from PIL import Image
 
-from ...corpus.canonical import sha256
-from ...corpus.errors import Unavailable
+from ...common.canonical import sha256
+from ...common.errors import Unavailable
 from ...corpus.pictures import pixel_hash
 from ...corpus.tables import Array
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...corpus.cache import WorkCache
 from ...corpus.tables import Array
-from ..batching import Batcher
+from ..vectors.batching import Batcher
 from .base import OPEN_CLIP_PREFIX, Encoder, EncoderSpec, Input, Precision, Role, content_hash
 
 _REMEMBERED_QUERIES, _A_BATCH = 16_384, 8

@@ -10,11 +10,11 @@ from typing import Any, cast
 import torch
 from PIL import Image
 
-from ...corpus.canonical import digest
-from ...corpus.errors import StillwebError
+from ...common.canonical import digest
+from ...common.errors import StillwebError
 from ...corpus.tables import Array
-from ..hub import fetch
 from .base import Input, Precision, Role
+from .hub import fetch
 from .preprocess import Preprocessing
 from .tensors import placement
 

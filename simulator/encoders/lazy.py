@@ -4,10 +4,10 @@ import threading
 from collections.abc import Sequence
 from typing import Literal
 
-from ...corpus.errors import Unavailable, require
+from ...common.errors import Unavailable, require
 from ...corpus.tables import Array
-from ..hub import loading, model_name
 from .base import OPEN_CLIP_PREFIX, EncoderSpec, Input, Network, Precision, Role, quantise
+from .hub import loading, model_name
 
 Modality = Literal["image", "text"]
 

@@ -5,8 +5,8 @@ from functools import lru_cache, partial
 
 import numpy as np
 
+from ...common.workers import Cluster
 from ...corpus.tables import Array
-from ...corpus.workers import Cluster
 from .base import EncoderSpec, Input, Precision, Role
 from .lazy import LazyEncoder, Modality
 

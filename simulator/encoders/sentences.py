@@ -6,8 +6,8 @@ from typing import Any, cast
 from sentence_transformers import SentenceTransformer
 
 from ...corpus.tables import Array
-from ..hub import fetch
 from .base import Input, Precision, Role
+from .hub import fetch
 from .tensors import placement
 
 

@@ -2,8 +2,8 @@
 
 import torch
 
-from ..devices import repeatable_device
 from .base import Precision
+from .devices import repeatable_device
 
 
 def placement(precision: Precision) -> tuple[torch.device, torch.dtype]:

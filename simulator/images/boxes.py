@@ -6,7 +6,7 @@ from fractions import Fraction
 from numbers import Real
 from typing import Literal, get_args
 
-from ...corpus.errors import StillwebError, unknown
+from ...common.errors import StillwebError, unknown
 
 Units = Literal["pixels", "fraction", "thousandths"]
 Box = tuple[int, int, int, int]

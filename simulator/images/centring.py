@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ...corpus.tables import Array, ArrayWriter, read_array, write_array
-from ..vectors import PictureVectors
+from ..vectors.index import PictureVectors
 
 IDENTICAL = 1_000_000
 """The score of a cosine of 1. A cosine of 0 scores half of it."""

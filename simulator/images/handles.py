@@ -10,8 +10,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from ...corpus.errors import NotFound, StillwebError
-from ...corpus.files import cache_folder, write_atomically
+from ...common.errors import NotFound, StillwebError
+from ...common.files import cache_folder, write_atomically
 from ...corpus.pictures import as_seen, decode, handle_of, to_ppm
 from ...corpus.readers.streams import read_bytes
 from ...corpus.readers.svg import as_raster

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from PIL import Image
 
+from ...common.progress import progress
 from ...corpus.pictures import decode
-from ...corpus.progress import progress
 from ...corpus.store import Corpus, Pictures
 from ...corpus.tables import Array
 from ..text.indexing import write_text_index
-from ..vectors import write_vectors
+from ..vectors.index import write_vectors
 from .boxes import Box
 from .regions import region_boxes
 

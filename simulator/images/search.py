@@ -10,8 +10,8 @@ from ...corpus.tables import Array
 from ...corpus.words import shorten
 from ..encoders.base import Encoder
 from ..hits import ImageHit
-from ..order import FUSION_OFFSET, FUSION_SCALE, best_first, page_of_results
-from ..snapshot import Snapshot
+from ..ordering import FUSION_OFFSET, FUSION_SCALE, best_first, page_of_results
+from ..storage.snapshot import Snapshot
 from ..text.query import Query
 from .basic import BASIC, CEILING, colour_and_layout
 from .centring import CentredVectors

@@ -9,7 +9,7 @@ import numba.extending
 import numpy as np
 from llvmlite import ir
 
-from ...corpus.canonical import sha256
+from ...common.canonical import sha256
 from ...corpus.tables import Array
 
 CACHE_LINE = 64

@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from ...corpus.progress import progress
+from ...common.progress import progress
+from ...common.workers import in_threads
 from ...corpus.tables import Array
-from ...corpus.workers import in_threads
 from .index import Tokens
 
 _SHINGLE = 5

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...corpus.errors import Unavailable
+from ...common.errors import Unavailable
 from ...corpus.tables import Array, Table, read_array
 from ..kernels import Payoff
-from ..order import Ranking, best_first
+from ..ordering import Ranking, best_first
 from .terms import STOP_WORDS
 
 if TYPE_CHECKING:

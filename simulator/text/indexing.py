@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...corpus.progress import progress
+from ...common.progress import progress
+from ...common.workers import in_processes, in_threads
 from ...corpus.tables import Array, ArrayWriter, writable_array, write_array, write_table
-from ...corpus.workers import in_processes, in_threads
 from .bulk_terms import Page, forget_chunks, read_block
 from .index import IMPACT_SCALE, Tokens
 

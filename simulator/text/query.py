@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple, cast
 
-from ...corpus.canonical import encodable
+from ...common.canonical import encodable
 from ...corpus.urls import normalise_url, site_of
 from .terms import plain_term, ranking_terms, terms_of, without_stop_words
 

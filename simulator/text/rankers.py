@@ -9,8 +9,8 @@ import numpy as np
 from ...corpus.tables import Array
 from ...corpus.words import shorten
 from ..encoders.base import Encoder
-from ..order import FUSION_OFFSET, FUSION_SCALE, Ranking, best_first
-from ..vectors import VectorIndex
+from ..ordering import FUSION_OFFSET, FUSION_SCALE, Ranking, best_first
+from ..vectors.index import VectorIndex
 from .index import TextIndex
 from .query import Query
 

@@ -1,7 +1,7 @@
 """The JSON of a search's hits, straight from a kernel. Importing this loads numba."""
 
 from ..kernels.reply import reply
-from ..snapshot import Snapshot
+from ..storage.snapshot import Snapshot
 from .compiled import spelled
 from .query import Query
 from .snippets import MAX_TERMS, passage_arrays

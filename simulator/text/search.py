@@ -6,8 +6,8 @@ import numpy as np
 
 from ...corpus.tables import Array
 from ..hits import Hit
-from ..order import best_first, page_of_results
-from ..snapshot import Snapshot
+from ..ordering import best_first, page_of_results
+from ..storage.snapshot import Snapshot
 from .query import Query
 from .rankers import Ranker
 from .snippets import snippets_of

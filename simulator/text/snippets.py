@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ...corpus.errors import Unavailable
+from ...common.errors import Unavailable
 from ...corpus.tables import Array, Table
 from ...corpus.words import shorten
 from .index import DAMAGED, TextIndex

@@ -7,11 +7,11 @@ import numpy as np
 from filelock import FileLock
 from whoosh import analysis, fields, index, query
 
-from ...corpus.files import cache_folder
-from ...corpus.progress import progress
+from ...common.files import cache_folder
+from ...common.progress import progress
 from ...corpus.store import Pages
 from ...corpus.tables import Array
-from ..order import Ranking, best_first
+from ..ordering import Ranking, best_first
 from .index import IMPACT_SCALE
 from .query import Query
 from .terms import terms_of

@@ -1,8 +1,8 @@
 """Put the atlas together from the pinned packages."""
 
+from ...common.progress import progress
 from ...corpus.hidden import QuestionPicture, VisualFact
 from ...corpus.pictures import handle_of
-from ...corpus.progress import progress
 from ...corpus.records import Document, PictureFile
 from ..world import World, WorldSource
 from .factbook import read_places

@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 from pathlib import Path
 
-from ...corpus.errors import StillwebError
+from ...common.errors import StillwebError
 
 
 def package_folder(module: str) -> Path:

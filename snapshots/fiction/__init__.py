@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ...corpus.errors import StillwebError
+from ...common.errors import StillwebError
 
 NAME = "fiction"
 LEAST_ENTITIES, MOST_ENTITIES = 20, 1_000_000

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from datetime import date
 from random import Random
 
+from ...common.progress import progress
 from ...corpus.hidden import QuestionPicture, VisualFact
 from ...corpus.pictures import handle_of
-from ...corpus.progress import progress
 from ...corpus.records import Document, PictureFile
 from ...kg.terms import OWN_PAGE, SCHEMA, TYPE, XSD, Triple, iri, literal
 from ..world import Vocabulary, World, WorldSource, integer

@@ -10,10 +10,10 @@ import pytest
 
 from helpers import pennant, quay
 from stillweb.agents.models.base import BY_REPLAY, LIVE, Completion, Request, TooLong
+from stillweb.agents.models.local.profiles import load_local
 from stillweb.agents.models.options import ModelOptions
-from stillweb.agents.models.profiles import load_local
+from stillweb.common.errors import Unavailable
 from stillweb.corpus import StillwebError
-from stillweb.corpus.errors import Unavailable
 from tiny_models import save_tiny_qwen3_vl, save_tiny_smolvlm
 
 pytestmark = pytest.mark.models

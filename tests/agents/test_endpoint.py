@@ -12,13 +12,13 @@ from PIL import Image
 
 from helpers import COLOURS, chat_server, pennant
 from stillweb.agents import Model, open_model
-from stillweb.agents.model import Call
-from stillweb.agents.models import endpoint
 from stillweb.agents.models.base import Turn
+from stillweb.agents.models.hosted import backend as endpoint
+from stillweb.agents.models.hosted import pacing as retrying
+from stillweb.agents.models.hosted.vendors import find_server
+from stillweb.agents.models.model import Call
 from stillweb.agents.models.shortening import REMOVED
-from stillweb.agents.models.vendors import find_server
-from stillweb.agents.models.wire import retrying
-from stillweb.agents.tape import Tape
+from stillweb.agents.models.tape import Tape
 from stillweb.corpus import StillwebError
 from vendor_servers import completion, error, json_server, last_text, pictures_in
 

@@ -8,15 +8,15 @@ from dataclasses import replace
 import pytest
 
 from helpers import encoded, quay, write, write_rows
-from stillweb.agents.model import any_of
 from stillweb.agents.models.base import Request, TooLong
+from stillweb.agents.models.local.profiles import MODELS, PINNED_REVISIONS, load_local
+from stillweb.agents.models.model import any_of
 from stillweb.agents.models.options import ModelOptions
-from stillweb.agents.models.profiles import MODELS, PINNED_REVISIONS, load_local
+from stillweb.agents.models.thoughts import without_thoughts
 from stillweb.agents.models.usage import Usage
-from stillweb.agents.thoughts import without_thoughts
 from stillweb.corpus import StillwebError
 from stillweb.evaluation import RunSettings, replay, run
-from stillweb.simulator.hub import fetch
+from stillweb.simulator.encoders.hub import fetch
 from tiny_models import save_tiny_qwen3_vl
 
 pytestmark = pytest.mark.models
@@ -87,7 +87,7 @@ def test_so_they_are_in_a_large_vocabulary_whose_other_tokens_keep_their_meaning
     import torch
     from transformers import AutoTokenizer
 
-    from stillweb.agents.models.constraint import Constraint, Constraints
+    from stillweb.agents.models.local.constraint import Constraint, Constraints
 
     def walked(constraint, text):
         """What was allowed at each of the text's tokens."""
@@ -142,7 +142,7 @@ def test_only_a_limit_cuts_a_reply_off(instruct):
 
 
 def test_a_reply_that_is_needed_whole_may_run_on(instruct, monkeypatch):
-    monkeypatch.setattr("stillweb.agents.models.reply.TOKENS_TO_FINISH", 10)
+    monkeypatch.setattr("stillweb.agents.models.local.reply.TOKENS_TO_FINISH", 10)
     assert said(instruct, f"Lima{END}", 2, whole=True).flaw is None
     endless = said(instruct, "a", 2, whole=True)
     assert (endless.text, endless.flaw) == ("a" * 12, "cut off")
@@ -162,7 +162,7 @@ def test_so_has_a_thought_that_the_model_opened(instruct):
 
 
 def test_a_thought_that_never_ends_is_no_answer(thinking, monkeypatch):
-    monkeypatch.setattr("stillweb.agents.models.reply.TOKENS_TO_THINK", 20)
+    monkeypatch.setattr("stillweb.agents.models.local.reply.TOKENS_TO_THINK", 20)
     for reply in (said(thinking, "Lima", 5), said(thinking, f"Lima{END}a", 5, "Lima")):
         assert (without_thoughts(reply.text), reply.flaw, reply.usage.output_tokens) == ("", "cut off", 20)
 

@@ -7,17 +7,17 @@ from PIL import Image
 
 from helpers import BERTHS, BoxSegmenter, filled, quay
 from stillweb.agents import Model, Question, Web, scripted_model
-from stillweb.agents.direct import direct
-from stillweb.agents.json_replies import Reply
+from stillweb.agents.baselines.direct import direct
 from stillweb.agents.models.conventions import Frame, box_convention
+from stillweb.agents.models.json_replies import Reply
 from stillweb.agents.models.scripted import ScriptedBackend
+from stillweb.agents.models.tape import Tape
 from stillweb.agents.pixel_searcher import Hypothesis, PixelSearcher, Settings, prompts
 from stillweb.agents.pixel_searcher.candidates import Candidate, close_up, framed
 from stillweb.agents.pixel_searcher.hypothesis import is_attested
 from stillweb.agents.pixel_searcher.ranking import guard, ranked
-from stillweb.agents.tape import Tape
+from stillweb.common.canonical import to_json
 from stillweb.corpus import StillwebError
-from stillweb.corpus.canonical import to_json
 
 QUESTION = "Where is the pennant of the ferry of 13 metres?"
 STAGES = [each for each in vars(prompts).values() if isinstance(each, prompts.Stage)]

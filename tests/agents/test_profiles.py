@@ -5,16 +5,16 @@ import re
 import pytest
 from fake_cuda import GB, fake_cards
 
-from stillweb.agents.models.profiles import (
+from stillweb.agents.models.local.profiles import (
     MODELS,
     PINNED_REVISIONS,
     SEGMENTERS,
     choose_profile,
     gpu_profile_bytes,
 )
-from stillweb.agents.models.sizes import KNOWN_SIZES, size_in
+from stillweb.agents.models.local.sizes import KNOWN_SIZES, size_in
+from stillweb.simulator.encoders.hub import fetch
 from stillweb.simulator.encoders.lazy import MINILM, SIGLIP2
-from stillweb.simulator.hub import fetch
 
 
 def test_every_profiles_model_has_a_revision_and_a_size():
@@ -55,7 +55,7 @@ def test_the_gpu_profile_needs_room_for_its_models(monkeypatch, caplog, card, pr
 
 @pytest.mark.models
 def test_cuda_runs_without_cudnns_attention(monkeypatch):
-    from stillweb.simulator.devices import repeatable_device
+    from stillweb.simulator.encoders.devices import repeatable_device
 
     switches = fake_cards(monkeypatch, 85)
     assert repeatable_device() == "cuda" and switches == {"deterministic": True, "cudnn_attention": False}
@@ -65,7 +65,7 @@ def test_cuda_runs_without_cudnns_attention(monkeypatch):
 def test_only_the_models_own_card_is_seeded(monkeypatch):
     import torch
 
-    from stillweb.simulator.devices import seeded
+    from stillweb.simulator.encoders.devices import seeded
 
     cards = [torch.Generator().manual_seed(number) for number in (10, 11)]
     monkeypatch.setattr(torch.cuda, "default_generators", cards)

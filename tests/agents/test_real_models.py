@@ -12,15 +12,15 @@ from PIL import Image
 from helpers import environment, pennant, quay, write_rows
 from stillweb.agents import Model, Question, open_model
 from stillweb.agents.interlv import InterLV, Settings
+from stillweb.agents.models.local.profiles import MODELS, SEGMENTERS, load_segmenter
 from stillweb.agents.models.opening import load_backend
-from stillweb.agents.models.profiles import MODELS, SEGMENTERS, load_segmenter
+from stillweb.agents.models.tape import Tape
 from stillweb.agents.pixel_searcher import Hypothesis, PixelSearcher, prompts
 from stillweb.agents.pixel_searcher import Settings as PixelSettings
 from stillweb.agents.pixel_searcher.inquiry import Inquiry
-from stillweb.agents.tape import Tape
 from stillweb.corpus import StillwebError
 from stillweb.evaluation import RunSettings, replay, run
-from stillweb.evaluation.generation.coco import read_coco
+from stillweb.tasks.generation.coco import read_coco
 from tiny_models import save_tiny_qwen3_vl, save_tiny_sam3
 
 pytestmark = pytest.mark.models
@@ -115,7 +115,7 @@ def test_gated_sam_3_says_what_to_do(monkeypatch):
     def refuse(name, revision):
         raise OSError("401: access to this model is restricted")
 
-    monkeypatch.setattr("stillweb.agents.models.sam.fetch", refuse)
+    monkeypatch.setattr("stillweb.agents.models.local.sam.fetch", refuse)
     with pytest.raises(StillwebError, match=r"(?s)401.*huggingface\.co/facebook/sam3.*sam2\.1-hiera-large"):
         load_segmenter("gpu", None, None)
 

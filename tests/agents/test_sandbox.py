@@ -1,7 +1,7 @@
 import pytest
 
-from stillweb.agents import sandbox
-from stillweb.agents.sandbox import run_python
+from stillweb.agents.models import sandbox
+from stillweb.agents.models.sandbox import run_python
 from stillweb.corpus import StillwebError
 
 

@@ -1,9 +1,9 @@
 import pytest
 
 from helpers import write, write_rows
-from stillweb.agents import tape
-from stillweb.agents.scrubbing import describe_failure
-from stillweb.agents.tape import Tape, TapeMiss
+from stillweb.agents.models import tape
+from stillweb.agents.models.failures import describe_failure
+from stillweb.agents.models.tape import Tape, TapeMiss
 from stillweb.corpus import StillwebError
 
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from helpers import SITE, WIKI, chat_server, pennant, web_of
 from stillweb.agents import Model, Question, open_model, scripted_model
-from stillweb.agents.models.endpoint import EndpointBackend
-from stillweb.agents.tape import Tape
+from stillweb.agents.models.hosted.backend import EndpointBackend
+from stillweb.agents.models.tape import Tape
 from stillweb.agents.webwatcher import Settings, WebWatcher
 from stillweb.agents.webwatcher.protocol import LAST_TURN, read_move, turn_pattern, write_answer, write_call
 from stillweb.agents.webwatcher.reading import passages_for

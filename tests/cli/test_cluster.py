@@ -9,7 +9,8 @@ import pytest
 
 from helpers import FICTION, TESTS, encoded, offline, pennant, serving, write, write_harbour, write_rows
 from stillweb.serving.app import App
-from stillweb.simulator import Web, build, extraction, kernels
+from stillweb.simulator import Web, build, kernels
+from stillweb.simulator.builder import extraction
 
 
 @pytest.mark.slow

@@ -7,8 +7,8 @@ from PIL import Image
 
 from helpers import SITE, chat_server, encoded, pennant, python, write, write_harbour, write_rows
 from stillweb.cli.main import main
-from stillweb.evaluation.episodes import episodes_digest
-from stillweb.evaluation.run_folder import RunFolder
+from stillweb.runs.episodes import episodes_digest
+from stillweb.runs.folder import RunFolder
 
 
 @pytest.fixture
@@ -140,8 +140,8 @@ def test_model_free_work_never_imports_torch(atlas):
     code = """
 import sys
 from stillweb.cli.main import main
-from stillweb.evaluation.episodes import episodes_digest
-from stillweb.evaluation.run_folder import RunFolder
+from stillweb.runs.episodes import episodes_digest
+from stillweb.runs.folder import RunFolder
 flag = sys.argv[1]
 basic = "--image-ranker basic"
 commands = ["search atlas Peru", "read atlas countries.atlas.test/peru", "graph atlas ASK{}"]
@@ -153,7 +153,7 @@ print({"torch", "transformers", "trafilatura"} & set(sys.modules))
 
 
 def test_a_missing_extra_says_what_to_install(stillweb, atlas, monkeypatch, tmp_path):
-    monkeypatch.setattr("stillweb.corpus.errors.find_spec", lambda name: None)
+    monkeypatch.setattr("stillweb.common.errors.find_spec", lambda name: None)
     for arguments in (("images", "atlas", "a leaf"), ("demo", "--profile", "laptop", "--out", tmp_path)):
         assert 'pip install ".[models]"' in stillweb(*arguments, status=2)
     verdict = stillweb("verify", "atlas", "--json")

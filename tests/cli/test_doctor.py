@@ -7,7 +7,7 @@ import pytest
 from fake_cuda import GB, fake_cards
 
 from helpers import python, write, write_harbour
-from stillweb.agents.models.profiles import MODELS, PINNED_REVISIONS, SEGMENTERS
+from stillweb.agents.models.local.profiles import MODELS, PINNED_REVISIONS, SEGMENTERS
 from stillweb.cli.main import main
 from stillweb.simulator import build
 from tiny_models import save_seeded_siglip, save_tiny_qwen3_vl
@@ -23,7 +23,7 @@ print(main(["doctor", *sys.argv[1:]]))
 
 
 def room(monkeypatch, ram=64, disk=500):
-    monkeypatch.setattr("stillweb.evaluation.machine._free_ram", lambda: ram * GB)
+    monkeypatch.setattr("stillweb.agents.models.local.machine._free_ram", lambda: ram * GB)
     monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=disk * GB))
 
 

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from stillweb.corpus.canonical import sha256
+from stillweb.common.canonical import sha256
 from stillweb.corpus.readers.streams import Allowance
 from stillweb.corpus.readers.warc import read_warc
 from stillweb.corpus.records import Resource

@@ -6,8 +6,8 @@ import pytest
 from helpers import chat_server, encoded, pennant, write, write_rows
 from stillweb.corpus import StillwebError
 from stillweb.evaluation import RunSettings, run, score
-from stillweb.evaluation.prediction_files import read_predictions
-from stillweb.evaluation.tasks import read_tasks, with_handles
+from stillweb.evaluation.predictions.files import read_predictions
+from stillweb.tasks.task import read_tasks, with_handles
 
 CAPITALS = [
     {"id": "q0", "question": "Peru?", "answer": "Lima"},

@@ -1,6 +1,6 @@
 import json
 
-from stillweb.serving.messages import Request
+from stillweb.serving.http.messages import Request
 from stillweb.serving.quick import QuickSearch
 from stillweb.simulator import Web, kernels
 

@@ -10,8 +10,8 @@ from helpers import encoded, environment, pennant, write, write_harbour, write_r
 from stillweb.corpus import StillwebError
 from stillweb.corpus.readers import html
 from stillweb.simulator import Web, build
-from stillweb.simulator.publishing import drafting
-from stillweb.simulator.verification import verify
+from stillweb.simulator.builder.publish import drafting
+from stillweb.simulator.storage.verification import verify
 
 
 def test_sources_that_clash_give_one_id_and_lose_nothing(tmp_path):

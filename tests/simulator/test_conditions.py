@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers import SITE, TESTS, WIKI, every_tool_digest, pennant, serving, web_of, write
+from stillweb.common.canonical import digest
 from stillweb.corpus import NotFound, StillwebError
-from stillweb.corpus.canonical import digest
 from stillweb.evaluation import RunSettings, generate_tasks, replay, run, write_report
 from stillweb.serving.app import App
 from stillweb.simulator import Web

@@ -9,12 +9,12 @@ from stillweb.corpus import StillwebError
 from stillweb.corpus.cache import WorkCache
 from stillweb.corpus.hidden import question_pictures
 from stillweb.simulator import Web, build
+from stillweb.simulator.builder.built_in import StoredVectors
 from stillweb.simulator.encoders.base import EncoderSpec, content_hash
 from stillweb.simulator.encoders.caching import encode_all, vector_key
 from stillweb.simulator.encoders.lazy import MINILM, SIGLIP2, LazyEncoder
-from stillweb.simulator.snapshot import locate
-from stillweb.simulator.verification import verify
-from stillweb.simulator.worlds import StoredVectors
+from stillweb.simulator.storage.snapshot import locate
+from stillweb.simulator.storage.verification import verify
 from tiny_models import save_seeded_siglip
 
 
@@ -85,7 +85,7 @@ def test_vectors_agree_with_the_models_own_processor(siglip):
     import torch
     from transformers import AutoProcessor
 
-    from stillweb.simulator.hub import fetch
+    from stillweb.simulator.encoders.hub import fetch
 
     picture, text = pennant("blue", (300, 200)), "a blue flag"
     ours = siglip.encode([picture], "image")[0], siglip.encode([text.title()], "query")[0]

@@ -5,8 +5,9 @@ from PIL import Image
 from helpers import SITE, encoded, pennant, python, web_of, write
 from stillweb.agents import scripted_model
 from stillweb.corpus import NotFound, StillwebError
-from stillweb.simulator import Web, vectors
+from stillweb.simulator import Web
 from stillweb.simulator.images.centring import IDENTICAL, CentredVectors, write_centring
+from stillweb.simulator.vectors import index as vectors
 
 HERON = SITE + "pictures/1.bmp"
 

@@ -16,18 +16,19 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from helpers import TESTS, every_tool_digest, write
-from stillweb.corpus.canonical import compact_json
+from stillweb.common.canonical import compact_json
 from stillweb.corpus.tables import Table, write_table
-from stillweb.simulator import StillwebError, Web, build, kernels, vectors
-from stillweb.simulator.batching import Batcher
-from stillweb.simulator.order import best_first
-from stillweb.simulator.publishing import stored_files
+from stillweb.simulator import StillwebError, Web, build, kernels
+from stillweb.simulator.builder.publish import stored_files
+from stillweb.simulator.ordering import best_first
 from stillweb.simulator.text import bulk_terms, index, indexing, query
 from stillweb.simulator.text.duplicates import duplicate_groups
 from stillweb.simulator.text.index import TextIndex, Tokens
 from stillweb.simulator.text.replies import Replies
 from stillweb.simulator.text.snippets import Snippets, snippets_of
 from stillweb.simulator.text.terms import located_terms
+from stillweb.simulator.vectors import index as vectors
+from stillweb.simulator.vectors.batching import Batcher
 
 WORDS = [
     "port",

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from helpers import SITE, web_of
 from stillweb.corpus import NotFound, StillwebError
-from stillweb.simulator.order import best_first
+from stillweb.simulator.ordering import best_first
 from stillweb.simulator.text.index import IMPACT_SCALE
 from stillweb.simulator.text.indexing import K1, B
 

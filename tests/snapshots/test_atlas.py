@@ -5,12 +5,13 @@ import tomllib
 import pytest
 
 from helpers import TESTS
+from stillweb.common.canonical import digest
 from stillweb.corpus import NotFound, StillwebError
-from stillweb.corpus.canonical import digest
 from stillweb.corpus.hidden import question_pictures, visual_facts
 from stillweb.corpus.pictures import handle_of
-from stillweb.simulator import Web, worlds
-from stillweb.simulator.snapshot import locate
+from stillweb.simulator import Web
+from stillweb.simulator.builder import built_in as worlds
+from stillweb.simulator.storage.snapshot import locate
 from stillweb.snapshots.atlas import EXPECTED_ID, PACKAGES
 
 

@@ -8,13 +8,13 @@ import pytest
 from helpers import FICTION, python
 from stillweb.corpus.pictures import decode
 from stillweb.evaluation import RunSettings, generate_tasks, replay, run
-from stillweb.evaluation.generation.generate import KINDS
-from stillweb.evaluation.visual import looks_of
 from stillweb.simulator import StillwebError, Web
 from stillweb.snapshots.fiction import Size
 from stillweb.snapshots.fiction.cast import invent
 from stillweb.snapshots.fiction.emblems import distinct_emblems
 from stillweb.snapshots.fiction.sites import url_of
+from stillweb.tasks.colours import looks_of
+from stillweb.tasks.generation.generate import KINDS
 
 CAST = invent(Size(7, 80))
 CLUBS = [each for each in CAST if each.kind == "club"]

@@ -1,0 +1,1 @@
+"""Simple agents to compare others with."""

@@ -1,0 +1,60 @@
+"""`Mask`: the pixels of one object, stored as COCO's uncompressed run lengths."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from ...common.errors import StillwebError
+from ...corpus.pictures import MAX_PIXELS
+from ...corpus.tables import Array
+from ...simulator.images.boxes import Box
+
+
+@dataclass(frozen=True)
+class Mask:
+    size: tuple[int, int]
+    """Width and height."""
+    runs: tuple[int, ...]
+    """Lengths of background and foreground in turn, column by column."""
+
+    @classmethod
+    def of(cls, pixels: Array | Image.Image) -> "Mask":
+        """From rows of pixels, or a picture. The foreground is above 0."""
+        on = np.asarray(pixels.convert("L") if isinstance(pixels, Image.Image) else pixels) > 0
+        if on.ndim != 2 or not on.size:
+            raise StillwebError(f"A mask has rows and columns, not the shape {on.shape}.")
+        changes = np.flatnonzero(np.diff(on.T.ravel(), prepend=False))
+        return cls((on.shape[1], on.shape[0]), tuple(np.diff(changes, prepend=0, append=on.size).tolist()))
+
+    def array(self) -> Array:
+        """Rows of booleans."""
+        return np.repeat(np.arange(len(self.runs)) % 2 == 1, self.runs).reshape(self.size).T
+
+
+def mask_row(mask: Mask) -> dict[str, Any]:
+    return {"size": [mask.size[1], mask.size[0]], "counts": list(mask.runs)}
+
+
+def parse_mask(row: Any) -> Mask:
+    try:
+        (height, width), runs = row["size"], tuple(row["counts"])
+        is_whole = all(type(number) is int and number >= 0 for number in (height, width, *runs))
+    except (LookupError, TypeError, ValueError):
+        is_whole = False
+    if not (is_whole and 0 < sum(runs) == width * height <= MAX_PIXELS):
+        raise StillwebError(
+            f"a mask needs a 'size' of up to {MAX_PIXELS:,} pixels, and whole 'counts' that add up to it"
+        )
+    return Mask((width, height), runs)
+
+
+def bounds(pixels: Array) -> Box | None:
+    """The tightest box around the foreground, if there is any."""
+    columns, rows = np.flatnonzero(pixels.any(axis=0)), np.flatnonzero(pixels.any(axis=1))
+    return (int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1) if len(rows) else None
+
+
+def resized(mask: Mask, size: tuple[int, int]) -> Array:
+    return np.asarray(Image.fromarray(mask.array()).resize(size, Image.Resampling.NEAREST))

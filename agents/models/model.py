@@ -1,0 +1,229 @@
+"""`Model`: one episode's access to the VLM, the segmenter, the sandbox and the record of steps."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from PIL import Image
+
+from ...common.canonical import digest, encodable
+from ...common.errors import StillwebError, Unavailable
+from ...common.workers import at_once
+from ...corpus.pictures import pixel_hash
+from ...simulator.images.boxes import Box, pixel_box
+from ..episode import Step
+from ..geometry.masks import Mask, mask_row, parse_mask
+from ..versions import NEWEST, Versions
+from . import sandbox
+from .base import BY_REPLAY, Backend, Request, Segmenter, Turn, checked, fitted
+from .conventions import Frame
+from .responses import Response, asked
+from .reuse import Entry
+from .tape import TAPE_FORMAT, Tape
+from .usage import Usage
+
+_MOST_AT_ONCE = 16
+
+
+@dataclass(frozen=True)
+class Call:
+    turns: Sequence[Turn]
+    """A conversation that ends with a user's turn."""
+    max_tokens: int
+    pattern: str | None = None
+    whole: bool = True
+    """An answer or a decision, of which a part is no use. A note or a description may be cut short."""
+    tools: Sequence[dict[str, Any]] | None = None
+    """Those to offer for native calls. None if the reply must be words."""
+
+
+class Model:
+    """Runs make one for each episode. Every call goes through the run's tape."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        tape: Tape,
+        seed: object = 0,
+        temperature: float = 0.0,
+        on_step: Callable[[Step], None] | None = None,
+        *,
+        segmenter: Segmenter | None = None,
+        boxes: str | None = None,
+        exchanges: list[tuple[Turn, ...]] | None = None,
+        sample: object = None,
+        versions: Versions = NEWEST,
+    ) -> None:
+        """A model that does not repeat itself shares replies only within one `sample`."""
+        self._sample = sample
+        # The built-in agents ask for theirs here, so that they keep to it inside a user's agent too.
+        self._versions = versions
+        self._usage = Usage()
+        self._last: Response | None = None
+        self._exchanges = exchanges
+        self._segmenter = segmenter
+        self._boxes = boxes
+        self._backend = backend
+        self._tape = tape
+        self._seed = seed
+        self._temperature = temperature
+        self._on_step = on_step
+        self._calls = 0
+        self.steps: list[Step] = []
+
+    def ask(
+        self,
+        prompt: str,
+        images: Sequence[Image.Image] = (),
+        *,
+        max_tokens: int = 512,
+        pattern: str | None = None,
+        choices: Sequence[str] | None = None,
+    ) -> str:
+        """The reply to one user message.
+
+        A model in this process is held to `pattern`, a regular expression; an endpoint is not.
+        With `choices`, the reply is always one of them: for an endpoint, the nearest to what it said.
+        Otherwise it is as the model wrote it, with any thoughts, which `without_thoughts` takes out.
+        """
+        if choices is not None:
+            if not choices or pattern:
+                raise StillwebError("Give at least one choice, and no pattern beside the choices.")
+            pattern = f" ?{any_of(choices)}"
+            max_tokens = max(len(choice.encode()) for choice in choices) + 2
+        reply = self._reply(prompt, images, max_tokens=max_tokens, pattern=pattern, whole=choices is not None)
+        return reply.text if choices is None else _nearest(reply.prose, choices)
+
+    def _reply(
+        self,
+        prompt: str,
+        images: Sequence[Image.Image] = (),
+        *,
+        max_tokens: int = 512,
+        pattern: str | None = None,
+        whole: bool = True,
+    ) -> Response:
+        return self._chat(Call([Turn("user", prompt, tuple(images))], max_tokens, pattern, whole))
+
+    def _chat(self, call: Call) -> Response:
+        return self._at_once([call])[0]
+
+    def _at_once(self, calls: Sequence[Call]) -> list[Response]:
+        """For independent calls. Seeds, results and failure are those of making them in turn."""
+        numbers = range(self._calls + 1, self._calls + 1 + len(calls))
+        self._calls += len(calls)
+        width = min(len(calls), _MOST_AT_ONCE) if self._backend.details.get("concurrent") else 1
+        made: Iterable[tuple[Request, Entry]] = map(self._taped, calls, numbers)
+        if width > 1:
+            pairs = zip(calls, numbers, strict=True)
+            made = list(at_once(lambda pair: self._taped(*pair), pairs, width, self._tape.budget.stopped))
+        return [self._read(call, *each) for call, each in zip(calls, made, strict=True)]
+
+    def _taped(self, call: Call, number: int) -> tuple[Request, Entry]:
+        *history, last = (
+            Turn(each.role, encodable(each.text), tuple(map(fitted, each.images)), each.native, each.answers)
+            for each in call.turns
+        )
+        request = Request(
+            *(last.text, last.images, call.max_tokens, call.pattern, self._temperature),
+            seed=int(digest([self._seed, number])[:7], 16),
+            history=tuple(history),
+            answers=last.answers,
+            tools=tuple(call.tools or ()),
+            whole=call.whole,
+            stopped=self._tape.budget.stopped,
+        )
+        details = self._backend.details
+        origin = {
+            "at": details.get("address"),
+            "sample": self._sample if details.get("repeatable") == BY_REPLAY else None,
+        }
+        wanted = {"format": TAPE_FORMAT, "request": _key(request, self._backend.identity)}
+        wanted |= {name: value for name, value in origin.items() if value is not None}
+        return request, self._tape.entry(wanted, partial(self._asked, request, call.tools is not None))
+
+    def _asked(self, request: Request, takes_calls: bool) -> Entry:
+        self._tape.budget.check()
+        return asked(self._backend, request, takes_calls=takes_calls)
+
+    def _read(self, call: Call, request: Request, entry: Entry) -> Response:
+        self._usage += Usage.of(entry.get("usage"))
+        self._last = Response.of(entry)
+        self._last.check(whole=call.whole)
+        if self._exchanges is not None:
+            self._exchanges.append((*request.turns(), Turn("assistant", self._last.text)))
+        return self._last
+
+    def _check_last_reply(self) -> None:
+        """A user's agent may do with the start of a reply on its way, but its answer may not rest on one."""
+        if self._last is not None:
+            self._last.check(whole=True)
+
+    def segment(self, image: Image.Image, box: Sequence[float]) -> Mask:
+        """The segmenter's best mask for a box, in pixels."""
+        image = checked(image)
+        prompt = pixel_box(box, "pixels", image.size)
+        return parse_mask(
+            self._segmented(image, {"box": prompt}, lambda sam: mask_row(sam.mask(image, prompt)))
+        )
+
+    def _objects(self, image: Image.Image, grid: int) -> list[tuple[Box, int]]:
+        found = self._segmented(image, {"grid": grid}, lambda sam: sam.objects(image, grid))
+        return [(tuple(box), quality) for box, quality in found]
+
+    def _segmented(self, image: Image.Image, prompt: dict[str, Any], work: Callable[[Segmenter], Any]) -> Any:
+        segmenter = self._segmenter
+        if segmenter is None:
+            raise Unavailable(
+                "There is no segmenter. Name one with --segmenter, or open_model(segmenter=...)."
+            )
+        key = {"kind": "segmenter", "segmenter": segmenter.identity, "image": pixel_hash(image)} | prompt
+        return self._tape.call(key, lambda: work(segmenter))
+
+    def _frame(self, image: Image.Image) -> Frame:
+        return Frame(image, self._boxes)
+
+    def run_python(self, code: str) -> dict[str, Any]:
+        """Run code in the sandbox: `stdout` and `locals`, and `value` or `error` where there is one."""
+        code = encodable(code)
+        return dict(self._tape.call({"kind": "sandbox", "code": code}, lambda: sandbox.run_python(code)))
+
+    def record(self, step: Step) -> None:
+        """Add a step to the episode. It is kept even if the episode fails later."""
+        self.steps.append(step)
+        if self._on_step:
+            self._on_step(step)
+
+
+def _key(request: Request, model: dict[str, Any]) -> dict[str, Any]:
+    key = {name: vars(request)[name] for name in ("prompt", "max_tokens", "pattern", "temperature", "seed")}
+    key |= {"kind": "model", "model": model, "images": [pixel_hash(image) for image in request.images]}
+    if request.history:
+        # Its turns are on the tape already, as earlier prompts and replies.
+        key["history"] = digest(
+            [[each.role, each.text, *map(pixel_hash, each.images)] for each in request.history]
+        )
+    if request.tools:
+        # The prompt version fixes their wording. Their schemas change with pydantic's releases.
+        key["tools"] = [each["name"] for each in request.tools]
+    return key
+
+
+def any_of(texts: Sequence[str]) -> str:
+    """A pattern that Python and llguidance read alike; `re.escape` escapes more than llguidance allows."""
+    return "(?:" + "|".join(re.sub(r"([\\.+*?()|\[\]{}^$&~#-])", r"\\\1", text) for text in texts) + ")"
+
+
+def _nearest(reply: str, choices: Sequence[str]) -> str:
+    from difflib import SequenceMatcher
+
+    if reply in choices:
+        return reply
+    said = reply.lower()
+    if named := [
+        choice for choice in choices if re.search(rf"(?<!\w){re.escape(choice.lower())}(?!\w)", said)
+    ]:
+        return min(named, key=lambda choice: (said.index(choice.lower()), -len(choice)))
+    return max(choices, key=lambda choice: SequenceMatcher(None, said, choice.lower()).ratio())

@@ -1,1 +1,0 @@
-"""The two protocols that servers speak, each through its makers' client library."""

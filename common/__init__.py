@@ -1,0 +1,1 @@
+"""Plumbing with no knowledge of the web, of agents or of tasks."""

@@ -1,0 +1,1 @@
+"""Score another program's predictions."""

@@ -1,0 +1,1 @@
+"""Play an agent on tasks, store the run, and replay it."""

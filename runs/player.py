@@ -1,0 +1,146 @@
+"""What a live run and a replay share."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NoReturn
+
+from ..agents import Agent, Model, Question, Step, Web
+from ..agents.models.base import Backend, KnownAs, Request, Segmenter, Turn
+from ..agents.models.tape import Tape, TapedEncoder, TapeMiss
+from ..agents.models.usage import Usage
+from ..agents.registry import ChosenAgent, choose_agent
+from ..agents.versions import FIRST, NEWEST, Versions
+from ..common.errors import StillwebError, Unavailable
+from ..simulator.conditions.source import ConditionedWeb
+from ..tasks.oracle import Oracle, is_solvable
+from ..tasks.task import Task
+from .episodes import Episode, episodes_digest, key_of, play, play_name
+from .remarks import remarks_on
+from .scoring.scores import Scores
+from .teacher import OracleTeacher
+
+OnStep = Callable[[Question, Step], None]
+
+
+@dataclass(frozen=True)
+class RunResult:
+    digest: str
+    """A hash of the episodes in task order, without their timings."""
+    metrics: dict[str, float]
+    episodes: int
+    failed: dict[str, str]
+    """The error of each episode that failed, by task id."""
+    scores: Scores
+    differing: tuple[str, ...] = ()
+    """After a replay: how it departs from the stored run. Empty if it does not."""
+    spent: Usage = field(default=Usage(), compare=False)
+    """What the run paid for, the judge and failed attempts included, and replies from other runs not."""
+    remarks: tuple[str, ...] = field(default=(), compare=False)
+    """On how the run was made."""
+
+    @classmethod
+    def of(
+        cls,
+        episodes: Sequence[Episode],
+        scores: Scores,
+        differing: Sequence[str] = (),
+        header: Mapping[str, Any] | None = None,
+    ) -> "RunResult":
+        failed = {play_name(*key_of(each)): each["error"] for each in episodes if each["error"]}
+        outcome = episodes_digest(episodes), scores.fractions(), len(episodes), failed, scores
+        about = (Usage.of(header.get("spent")), tuple(remarks_on(header))) if header else (Usage(), ())
+        return cls(*outcome, tuple(differing), *about)
+
+
+def agent_for(
+    name: str,
+    settings: Mapping[str, object],
+    profile: str,
+    tasks: Sequence[Task],
+    versions: Versions = NEWEST,
+) -> ChosenAgent:
+    if name != "oracle":
+        return choose_agent(name, settings, profile, versions)
+    withhold = str(settings.get("withhold", False)).lower()
+    if settings.keys() - {"withhold"} or withhold not in ("true", "false"):
+        raise StillwebError("The oracle has one setting: withhold=true or withhold=false.")
+    return ChosenAgent(
+        name, Oracle(tasks, withhold == "true"), {"withhold": withhold == "true"}, Oracle.VERSION
+    )
+
+
+class Absent:
+    """The model or segmenter of a replay."""
+
+    def __init__(self, identity: dict[str, Any]) -> None:
+        self.identity = identity
+        self.details: dict[str, Any] = {}
+
+    def generate(self, request: Request) -> str:
+        raise TapeMiss("A replay has no model.")
+
+    def mask(self, *request: object) -> NoReturn:
+        raise TapeMiss("A replay has no segmenter.")
+
+    objects = mask
+
+
+class NoModel(Absent):
+    def __init__(self) -> None:
+        super().__init__({"name": "none"})
+
+    def generate(self, request: Request) -> str:
+        raise Unavailable("The agent asked a model, and this run has none.")
+
+
+class Player:
+    def __init__(
+        self,
+        agent: Agent,
+        web: Web,
+        backend: Backend,
+        tape: Tape,
+        header: dict[str, Any],
+        on_step: OnStep | None,
+        segmenter: Segmenter | None,
+    ) -> None:
+        if "full_model" in header:
+            backend = KnownAs(backend, header["model"])
+        self._agent, self._backend, self.tape = agent, backend, tape
+        self._web = web._with_encoders(partial(TapedEncoder, tape=tape))
+        self._new_model = partial(
+            Model,
+            tape=tape,
+            temperature=header["temperature"],
+            segmenter=segmenter,
+            boxes=header.get("boxes"),
+            versions={**FIRST, **header.get("prompt_versions", {})},
+        )
+        self._seed = header["seed"]
+        self.on_step = on_step
+
+    def play(self, task: Task, exchanges: list[tuple[Turn, ...]] | None = None, repeat: int = 1) -> Episode:
+        """`exchanges` gains each conversation that the model is asked to go on with, and its reply."""
+        on_step = partial(self.on_step, task.asked()) if self.on_step else None
+        backend = self._backend.for_task(task) if isinstance(self._backend, OracleTeacher) else self._backend
+        later = {"repeat": repeat} if repeat > 1 else {}
+        model = self._new_model(
+            backend,
+            seed=[self._seed, task.id, *later.values()],
+            sample=[self._seed, repeat],
+            on_step=on_step,
+            exchanges=exchanges,
+        )
+        return self._under_conditions(task, model) | later
+
+    def _under_conditions(self, task: Task, model: Model) -> Episode:
+        web = self._web
+        if not isinstance(web, ConditionedWeb):
+            return play(task, self._agent, web, model)
+        hop = web.conditions.hide.hop
+        hops = task.evidence[hop - (hop > 0) :][:1] if hop and abs(hop) <= len(task.evidence) else ()
+        web = web.afresh(name for each in hops for name in (*each.pages, *each.images))
+        return play(task, self._agent, web, model) | {
+            "solvable": is_solvable(task, web.afresh(with_faults=False))
+        }

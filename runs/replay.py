@@ -1,0 +1,56 @@
+"""`replay`."""
+
+from pathlib import Path
+
+from ..agents import Web
+from ..agents.models.tape import Tape, TapeMiss
+from ..agents.versions import check_version
+from ..common.progress import progress
+from .episodes import by_repeat, episodes_digest, play_name, plays_of
+from .find_snapshot import find_snapshot
+from .folder import RunFolder, scored_as
+from .player import Absent, OnStep, Player, RunResult, agent_for
+from .scoring.judge import Judge
+from .scoring.scores import score_episodes
+from .settings import PathLike
+
+
+def replayer(folder: RunFolder, snapshot: PathLike | None, on_step: OnStep | None = None) -> Player:
+    header = folder.finished_header()
+    chosen = agent_for(
+        header["agent"], header["agent_settings"], "gpu", folder.tasks(), folder.prompt_versions()
+    )
+    check_version(header["agent"], header["prompt_version"], chosen.prompt_version)
+    web = Web.open(
+        snapshot or find_snapshot(header["snapshot"], header["snapshot_id"], folder.path),
+        id=header["snapshot_id"],
+        ranker=header["ranker"],
+        image_ranker=header["image_ranker"],
+        uploads=folder.pictures,
+        conditions=header.get("conditions"),
+    )
+    tape = Tape(folder.tape, replaying=True)
+    segmenter = Absent(header["segmenter"]) if header.get("segmenter") else None
+    return Player(chosen.agent, web, Absent(header["model"]), tape, header, on_step, segmenter)
+
+
+def replay(run: PathLike, snapshot: PathLike | None = None, *, on_step: OnStep | None = None) -> RunResult:
+    """Play a stored run again: real tools, with every call to a model of any kind from its tape."""
+    folder = RunFolder(Path(run))
+    header, player = folder.finished_header(), replayer(folder, snapshot, on_step)
+    tasks, stored, episodes, differing = folder.tasks(), folder.samples(), [], []
+    for task, repeat in progress(plays_of(tasks, len(stored)), "Replaying"):
+        try:
+            episodes.append(player.play(task, repeat=repeat))
+        except TapeMiss as miss:
+            episodes.append({"task": task.id, "repeat": repeat, "answer": "", "error": str(miss)})
+        if episodes_digest(episodes[-1:]) != episodes_digest([stored[repeat - 1].get(task.id, {})]):
+            cause = episodes[-1]["error"] or "its episode is not the stored one."
+            differing.append(f"Task {play_name(task.id, repeat)}: {cause}")
+    if not differing and episodes_digest(episodes) != header["digest"]:
+        differing.append(f"The run's stored digest is {header['digest']}.")
+    # The tape has the judge's verdicts on the stored answers alone.
+    has_verdicts = header.get("judge") and not differing
+    judge = Judge(Absent(header["judge"]), player.tape, run_format=header["format"]) if has_verdicts else None
+    scores = score_episodes(tasks, by_repeat(episodes, len(stored)), judge, scored_as(header))
+    return RunResult.of(episodes, scores, differing, header)

@@ -1,0 +1,173 @@
+"""The oracle in a model's place: it writes an agent's replies from a task's gold evidence.
+
+The agent runs its real tools on them, so the filters can tell whether the results bear them out.
+"""
+
+import json
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, NamedTuple
+
+from ..agents import Web
+from ..agents.interlv.actions import write_action
+from ..agents.models.base import Request
+from ..agents.pixel_searcher import prompts as stages
+from ..agents.webwatcher.protocol import write_answer, write_call
+from ..common.errors import Unavailable, unknown
+from ..tasks.evidence import Hop
+from ..tasks.generation import wording
+from ..tasks.task import Task
+
+ORACLE = "oracle"
+_SETTINGS: dict[str, dict[str, object]] = {
+    "webwatcher": {"reader": "passages", "synthesis": False, "max_steps": 40},
+    "interlv": {"mode": "web", "stepwise": False, "max_iters": 30},
+    "pixel-searcher": {"stepwise": False, "direct_candidate": True, "direct_only": True},
+    "direct": {},
+}
+
+
+class Move(NamedTuple):
+    thought: str
+    tool: Literal["search", "images", "reverse", "answer"]
+    text: str = ""
+
+
+def taught_settings(agent: str) -> dict[str, object]:
+    """They leave out the calls that gold evidence cannot answer."""
+    if agent not in _SETTINGS:
+        raise unknown("agent for the oracle to teach", agent, _SETTINGS)
+    return _SETTINGS[agent]
+
+
+def _finding(hop: Hop) -> str:
+    if hop.step == "identify":
+        return f"This is the {hop.picture} of {hop.label}."
+    if hop.step == "read":
+        return f"The {wording.in_words(hop.relation)} of {hop.source_label} is {hop.value}."
+    if hop.step == "look":
+        return f"I can see the {hop.picture} of {hop.source_label}."
+    return f"That gives {hop.label}." if hop.step == "follow" else f"Only {hop.label} fits."
+
+
+def _hop_moves(hop: Hop) -> Iterator[Move]:
+    if hop.step == "find":
+        raise Unavailable("The task's evidence gives the oracle no way to its answer.")
+    if hop.step == "identify":
+        yield Move("I must find out what the picture shows.", "reverse")
+    elif hop.step == "look":
+        yield Move(f"I need to see its {hop.picture}.", "images", f"{hop.picture} of {hop.source_label}")
+    else:
+        query = f"{hop.source_label} {hop.relation} {hop.day[:4]}".replace('"', " ").strip()
+        way = "from its other end" if hop.reverse else "forwards"
+        yield Move(f'Next is "{wording.in_words(hop.relation)}", {way}.', "search", query)
+    for each in hop.candidates:
+        if hop.step == "pick":
+            yield Move(f"I will check {each.label}.", "images", f"{hop.picture} of {each.label}")
+        elif hop.attribute:
+            yield Move(f"I will check {each.label}.", "search", f"{each.label} {hop.attribute}")
+
+
+def moves_for(task: Task) -> list[Move]:
+    if not task.evidence or task.answer is None:
+        raise Unavailable("The oracle needs a task with an answer and gold evidence.")
+    moves, found = [], ""
+    for hop in task.evidence:
+        first, *rest = _hop_moves(hop)
+        moves += [first._replace(thought=f"{found} {first.thought}".strip()), *rest]
+        found = _finding(hop)
+    return [*moves, Move(found, "answer", task.answer)]
+
+
+class OracleTeacher:
+    def __init__(self, agent: str, web: Web, script: Callable[[Request], str] | None = None) -> None:
+        self.identity: dict[str, Any] = {"name": ORACLE}
+        self.details: dict[str, Any] = {"repeatable": "live"}
+        self._agent, self._web, self._script = agent, web, script
+
+    def for_task(self, task: Task) -> "OracleTeacher":
+        script = _Script(task, self._web)
+        return OracleTeacher(self._agent, self._web, getattr(script, self._agent.replace("-", "_")))
+
+    def generate(self, request: Request) -> str:
+        if self._script is None:
+            raise Unavailable("The oracle answers only within a task.")
+        return self._script(request)
+
+
+class _Script:
+    def __init__(self, task: Task, web: Web) -> None:
+        self._task, self._web = task, web
+        self._made: list[Move] = []
+
+    def _next(self) -> Move:
+        moves = moves_for(self._task)
+        self._made.append(moves[min(len(self._made), len(moves) - 1)])
+        return self._made[-1]
+
+    def webwatcher(self, request: Request) -> str:
+        move = self._next()
+        calls: dict[str, tuple[str, dict[str, Any]]] = {
+            "search": ("web_search", {"queries": [move.text]}),
+            "images": ("image_search", {"query": move.text}),
+            "reverse": ("reverse_image_search", {"images": ["input_1"]}),
+        }
+        return (
+            write_call(move.thought, *calls[move.tool])
+            if move.tool in calls
+            else write_answer(move.thought, move.text)
+        )
+
+    def interlv(self, request: Request) -> str:
+        if request.prompt.startswith("Rewrite the notes"):
+            return "\n".join(f"status: {move.thought}" for move in self._made[-12:])
+        move = self._next()
+        calls: dict[str, tuple[str, dict[str, Any]]] = {
+            "search": ("web_search", {"query": move.text, "num": 5}),
+            "images": ("image_search", {"query": move.text, "num": 2}),
+            "reverse": ("lens_search", {"image": "input_1"}),
+        }
+        action = write_action(*calls[move.tool]) if move.tool in calls else f"<done>{move.text}</done>"
+        return f"{move.thought}\n{action}"
+
+    def direct(self, request: Request) -> str:
+        scene = self._task.scene
+        if scene is None:
+            return self._task.answer or ""
+        return json.dumps(self._box()) if scene.answer_index is None else chr(ord("A") + scene.answer_index)
+
+    def pixel_searcher(self, request: Request) -> str:
+        """No reply where the evidence says nothing, as on an entity's appearance."""
+        task = self._task
+        if task.scene is None or task.scene.options:
+            raise Unavailable("The oracle teaches Pixel-Searcher on ground and segment tasks only.")
+        queries = [move.text for move in moves_for(task) if move.tool == "search"]
+        entity = {"entity_name": task.answer, "visual_category": task.scene.category, "entity_type": "object"}
+        named = entity | {"key_cues": [], "confidence": 1}
+        if request.prompt.endswith(stages.SEARCH.reply.example):
+            is_done = len(self._made) >= len(queries)
+            return json.dumps(
+                {"action": "ANSWER"} | named if is_done else {"action": "SEARCH", "query": self._next().text}
+            )
+        replies = {
+            stages.DECOMPOSE: {"sub_questions": [task.question]},
+            stages.VERIFY: {
+                "is_consistent": True,
+                "consistency_score": 5,
+                "issues": [],
+                "followup_queries": [],
+            },
+            stages.FINAL_TARGET: named,
+            stages.DIRECT: {"bbox": self._box(), "confidence": 1, "reason": f"It is like {task.answer}."},
+        }
+        fitting = (reply for stage, reply in replies.items() if request.prompt.endswith(stage.reply.example))
+        return next(map(json.dumps, fitting), "")
+
+    def _box(self) -> list[int]:
+        """In thousandths."""
+        targets = self._task.scene.targets if self._task.scene else ()
+        sides = self._web.image(self._task.images[0]).size * 2
+        return [
+            round(1000 * edge / side)
+            for each in targets[:1]
+            for edge, side in zip(each.box, sides, strict=True)
+        ]

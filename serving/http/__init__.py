@@ -1,0 +1,1 @@
+"""HTTP itself: messages, access, limits and threads."""

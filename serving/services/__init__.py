@@ -1,0 +1,1 @@
+"""What answers a request: the router, and what the vendors' stand-ins share."""

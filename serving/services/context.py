@@ -1,0 +1,129 @@
+"""`Visit`: one request's use of the web. Every stand-in is a thin layer over it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import date
+from typing import NamedTuple
+
+from ...common.errors import NotFound
+from ...corpus.records import Page
+from ...corpus.urls import site_of
+from ...simulator import Hit, ImageHit, Web
+from ..http.messages import Fields, Request
+from .filters import Filter, day_of, with_operators
+from .pictures import Uploads, known_name
+
+_NO_FILTER = Filter()
+
+
+class Use(NamedTuple):
+    tool: str
+    query: str
+    found: bool
+
+
+@dataclass(frozen=True)
+class Result:
+    hit: Hit
+    published: date | None
+
+    @property
+    def site(self) -> str:
+        return site_of(self.hit.url)
+
+    @property
+    def date_in_words(self) -> str:
+        """As Google writes it. `strftime` would follow the locale."""
+        months = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()
+        day = self.published
+        return f"{months[day.month - 1]} {day.day}, {day.year}" if day else ""
+
+
+@dataclass(frozen=True)
+class Picture:
+    hit: ImageHit
+    url: str
+    """Where this client can fetch it."""
+    width: int
+    height: int
+
+    @property
+    def page_url(self) -> str:
+        return self.hit.page_url or self.url
+
+    @property
+    def site(self) -> str:
+        return site_of(self.hit.page_url or self.hit.image_url)
+
+
+@dataclass
+class Visit:
+    web: Web
+    request: Request
+    """Its path is below the service's prefix."""
+    base: str
+    """The service's own address, as this client reaches it."""
+    picture_url: Callable[[str], str]
+    """From a handle to an address that this client can fetch."""
+    is_intercepted: bool
+    uploads: Uploads
+    today: Callable[[], date | None]
+    uses: list[Use] = field(default_factory=list)
+
+    @property
+    def fields(self) -> Fields:
+        return self.request.fields
+
+    def search(self, query: str, k: int, offset: int = 0, only: Filter = _NO_FILTER) -> list[Result]:
+        words, only = with_operators(query, only)
+        pages, today = self.web._snapshot.corpus.pages, self.today() if only.days is not None else None
+
+        def keep(record: int) -> bool:
+            return only.accepts(pages.urls.text(record), pages.records.json(record), today)
+
+        found = self.web._search(words, k, offset, keep=None if only == _NO_FILTER else keep)
+        self.uses.append(Use("search", query, bool(found)))
+        dates = (
+            None if record is None else day_of(pages.records.json(record) | {"captured": None})
+            for record, _ in found
+        )
+        return [Result(hit, day) for (_, hit), day in zip(found, dates, strict=True)]
+
+    def search_images(self, query: str, k: int, offset: int = 0) -> list[Picture]:
+        return self._pictures("images", query, self.web.search_images(query, k, offset=offset))
+
+    def reverse_search(self, image: str, k: int, offset: int = 0) -> list[Picture]:
+        """A picture that is not here has no matches. It is never fetched."""
+        try:
+            hits = self.web.reverse_search(known_name(self.web, image), k, offset=offset)
+        except NotFound:
+            self.uses.append(Use("read", image, False))
+            hits = []
+        return self._pictures("lens", image, hits)
+
+    def read(self, url: str) -> Page | None:
+        try:
+            page = self.web.read(url)
+        except NotFound:
+            page = None
+        self.uses.append(Use("read", url, page is not None))
+        return page
+
+    def upload(self, original: bytes) -> str:
+        handle = self.uploads.add(original)
+        self.uses.append(Use("upload", handle, True))
+        return handle
+
+    def _pictures(self, tool: str, query: str, hits: list[ImageHit]) -> list[Picture]:
+        self.uses.append(Use(tool, query, bool(hits)))
+        stored = self.web._snapshot.corpus.pictures
+        sizes = (stored.records.json(stored.with_handle(hit.image) or 0) for hit in hits)
+        return [
+            Picture(
+                hit,
+                hit.image_url if self.is_intercepted else self.picture_url(hit.image),
+                size["width"],
+                size["height"],
+            )
+            for hit, size in zip(hits, sizes, strict=True)
+        ]

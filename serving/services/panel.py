@@ -1,0 +1,44 @@
+"""A knowledge panel, for a query that is an entity's name."""
+
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+
+from ...common.errors import NotFound, ToolFault
+from ...corpus.words import one_line, shorten
+from ...simulator import Web
+
+_MOST_ATTRIBUTES, _MOST_VALUES, _DESCRIPTION_LENGTH = 12, 5, 300
+
+
+@dataclass(frozen=True)
+class Panel:
+    id: str
+    title: str
+    type: str
+    description: str
+    page_url: str
+    image: str
+    """A handle, or ""."""
+    attributes: dict[str, str]
+
+
+def panel_for(web: Web, name: str) -> Panel | None:
+    try:
+        entity = web.graph.entity(name)
+    except (NotFound, ToolFault):
+        return None
+    values: defaultdict[str, list[str]] = defaultdict(list)
+    for fact in web.graph.facts(entity):
+        if fact.object_kind in ("entity", "literal"):
+            values[fact.predicate_label].append(shorten(one_line(fact.object_label), 100))
+    page_url = description = ""
+    with suppress(NotFound, ToolFault, IndexError):
+        page = web.read(entity.pages[0])
+        paragraphs = (each for each in page.text.split("\n\n") if not each.startswith("#"))
+        page_url, description = page.url, shorten(one_line(next(paragraphs, "")), _DESCRIPTION_LENGTH)
+    attributes = {
+        name: ", ".join(each[:_MOST_VALUES]) for name, each in list(values.items())[:_MOST_ATTRIBUTES]
+    }
+    kind, image = "".join(entity.types[:1]), "".join(entity.images[:1])
+    return Panel(entity.id, entity.label, kind, description, page_url, image, attributes)

@@ -1,0 +1,78 @@
+"""Pictures over HTTP: their addresses, their bytes, and uploads."""
+
+import base64
+import binascii
+import hmac
+import re
+import threading
+from urllib.parse import unquote
+
+from ...common.errors import StillwebError
+from ...corpus.pictures import handle_of, opened, to_bmp
+from ...simulator import Web
+from ...simulator.images.handles import HANDLE
+from ..http.limits import MAX_STORED_UPLOAD_BYTES, MAX_UPLOAD_BYTES, MAX_UPLOAD_PIXELS
+from ..http.messages import Refusal, Response
+
+IMGUR_HOST = "i.imgur.com"
+_OUR_ADDRESS = re.compile(
+    rf"https?://(?:[^/]+/images/img_|{re.escape(IMGUR_HOST)}/)([0-9a-f]{{20}}(?:@[0-9,]+)?)(?:[.?].*)?"
+)
+_SHOWN_BY_BROWSERS = ("JPEG", "PNG", "GIF", "WEBP", "BMP")
+
+
+def signature(token: str, handle: str) -> str:
+    """Lets a client fetch one picture from a server that has a token, without the token in any reply."""
+    return hmac.new(token.encode(), handle.encode(), "sha256").hexdigest()[:20]
+
+
+def known_name(web: Web, name: str) -> str:
+    """An address that a stand-in gave out, as a handle. Any other name is left for `Web` to look up."""
+    ours = _OUR_ADDRESS.fullmatch(unquote(name.strip()[:500]))
+    return f"img_{ours[1]}" if ours and web._snapshot.corpus.pictures.find(name) is None else name
+
+
+def picture_response(web: Web, name: str, *, as_stored: bool) -> Response:
+    handle = web.upload(known_name(web, name))
+    match = HANDLE.fullmatch(handle)
+    if match and match[2] is None:
+        original = web._handles.original(handle)
+        with opened(original) as picture:
+            if as_stored or picture.format in _SHOWN_BY_BROWSERS:
+                return Response(200, original, f"image/{str(picture.format).lower().replace('mpo', 'jpeg')}")
+    return Response(200, to_bmp(web.image(handle)), "image/bmp")
+
+
+def from_base64(text: str) -> bytes:
+    try:
+        return base64.b64decode("".join(text.rpartition("base64,")[2].split()), validate=True)
+    except (binascii.Error, ValueError):
+        raise Refusal("The picture is not a file, base64 text, or a URL in the snapshot.") from None
+
+
+class Uploads:
+    def __init__(self, web: Web) -> None:
+        self._web = web
+        self._sizes: dict[str, int] = {}
+        self._total = 0
+        self._lock = threading.Lock()
+
+    def add(self, original: bytes) -> str:
+        if len(original) > MAX_UPLOAD_BYTES:
+            raise Refusal(f"An upload may have {MAX_UPLOAD_BYTES // 2**20} MB at most.", 413)
+        try:
+            with opened(original) as picture:
+                pixels = picture.width * picture.height
+        except StillwebError as error:
+            raise Refusal(f"Cannot read the upload: {error}.") from error
+        if pixels > MAX_UPLOAD_PIXELS:
+            raise Refusal(f"An upload may have {MAX_UPLOAD_PIXELS:,} pixels at most.", 413)
+        if handle_of(original) not in self._sizes and self._total + len(original) > MAX_STORED_UPLOAD_BYTES:
+            raise Refusal(
+                f"This server has taken {MAX_STORED_UPLOAD_BYTES // 2**30} GB of uploads. Restart it.", 413
+            )
+        handle = self._web.upload(original)
+        with self._lock:
+            self._total += len(original) * (handle not in self._sizes)
+            self._sizes[handle] = len(original)
+        return handle

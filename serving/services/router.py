@@ -1,0 +1,115 @@
+"""`Site`: choose the service that a request is for, by its host or its path, and answer it."""
+
+import re
+from dataclasses import replace
+from datetime import date
+from functools import cache, partial
+from urllib.parse import unquote
+
+from ...common.errors import NotFound, StillwebError, ToolFault, Unavailable
+from ...corpus.urls import site_of
+from ...simulator import Web
+from ...simulator.images.handles import HANDLE_SITE
+from ..http.access import has_token, is_loopback, same
+from ..http.messages import Refusal, Request, Response, json_response
+from ..vendors import imgur, jina, search_r1, searxng, serpapi, serper, tavily
+from . import pages, sparql
+from .calls import Call
+from .context import Use, Visit
+from .filters import day_of
+from .pictures import Uploads, signature
+from .service import Service
+
+OWN_HOST = "api.stillweb.test"
+"""Under interception, the host of the path prefixes."""
+_VENDORS = [module.SERVICE for module in (serpapi, serper, tavily, jina, searxng, imgur, search_r1)]
+_HEALTH = Service("health", lambda visit: json_response({"status": "ok"}))
+_BY_HOST = {host: service for service in _VENDORS for host in service.hosts}
+_BY_PREFIX = {each.name: each for each in (*_VENDORS, sparql.SERVICE, pages.BY_PREFIX, pages.IMAGES, _HEALTH)}
+_KEY_IN_URL = re.compile(r"(?i)([?&][a-z_-]*(?:key|token|secret|password|signature)=)[^&]*")
+
+
+def without_keys(url: str) -> str:
+    return _KEY_IN_URL.sub(r"\1", url)
+
+
+def as_refusal(error: StillwebError) -> Refusal:
+    if isinstance(error, Refusal | ToolFault):
+        return Refusal(str(error), error.status)
+    return Refusal(
+        str(error), 404 if isinstance(error, NotFound) else 503 if isinstance(error, Unavailable) else 400
+    )
+
+
+class Site:
+    """With no `fallback` it stands for the whole web, and pictures keep their own addresses."""
+
+    def __init__(self, web: Web, *, token: str | None = None, fallback: Service | None = None) -> None:
+        self.web = web
+        self.uploads = Uploads(web)
+        self._token = token
+        self._fallback = fallback
+        self._today = cache(self._newest_day)
+
+    def knows_host(self, host: str) -> bool:
+        corpus = self.web._snapshot.corpus
+        is_ours = host in (*_BY_HOST, OWN_HOST, site_of(HANDLE_SITE))
+        return is_ours or corpus.pages.has_site(host) or corpus.pictures.has_site(host)
+
+    def picture_url(self, origin: str, handle: str) -> str:
+        if self._fallback is None:
+            return self.web.image_url(handle)
+        return f"{origin}/images/{handle}" + (
+            f"?signature={signature(self._token, handle)}" if self._token else ""
+        )
+
+    def answer(self, request: Request, own_origin: str = "") -> tuple[Response, list[Call]]:
+        """`own_origin` is where a client that named a vendor's host really reached this server."""
+        service, prefix = self._route(request)
+        origin = own_origin or request.origin
+        visit = Visit(
+            self.web,
+            replace(request, path=request.path.removeprefix(prefix)),
+            f"{origin}/{service.name}" if own_origin else origin + prefix,
+            partial(self.picture_url, origin),
+            self._fallback is None,
+            self.uploads,
+            self._today,
+        )
+        try:
+            if not self._admits(visit.request, service):
+                raise Refusal(*service.wrong_key)
+            response = service.answer(visit)
+        except StillwebError as error:
+            response = service.refuse(visit, as_refusal(error))
+        uses = [use._replace(query=without_keys(use.query)) for use in visit.uses] or [
+            Use("", "", response.status < 400)
+        ]
+        return response, [
+            Call(service.name, *use, request.method, without_keys(request.url), response.status)
+            for use in uses
+        ]
+
+    def _route(self, request: Request) -> tuple[Service, str]:
+        host, first = site_of(request.origin), request.path[1:].partition("/")[0]
+        if host in _BY_HOST:
+            return _BY_HOST[host], ""
+        is_own = host == OWN_HOST or (self._fallback and not self.names_a_site(host))
+        if is_own and first in _BY_PREFIX:
+            return _BY_PREFIX[first], f"/{first}"
+        return (self._fallback if is_own and self._fallback else pages.BY_HOST), ""
+
+    def names_a_site(self, host: str) -> bool:
+        """A snapshot may hold pages of localhost, which must not hide the server's own."""
+        return self.knows_host(host) and host != OWN_HOST and not is_loopback(host)
+
+    def _admits(self, request: Request, service: Service) -> bool:
+        if self._token is None or service is _HEALTH:
+            return True
+        signed = signature(self._token, unquote(request.path[1:]))
+        is_signed = service is pages.IMAGES and same(request.fields.text("signature"), signed)
+        return is_signed or has_token(request, self._token)
+
+    def _newest_day(self) -> date | None:
+        records = self.web._snapshot.corpus.pages.records
+        return max(filter(None, (day_of(records.json(each)) for each in range(len(records)))), default=None)

@@ -1,0 +1,1 @@
+"""Build a snapshot from sources."""

@@ -1,0 +1,97 @@
+"""Build a built-in world on first use, into the user's cache folder."""
+
+import base64
+from collections.abc import Callable, Sequence
+from functools import partial
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+
+from ...common.canonical import digest
+from ...common.errors import StillwebError
+from ...common.files import cache_folder
+from ...corpus.hidden import write_hidden
+from ...corpus.tables import Array
+from ...snapshots import atlas, fiction
+from ...snapshots.world import World
+from ..encoders.base import Encoder, Input, Role, content_hash
+from ..encoders.lazy import SIGLIP2
+from ..images.basic import BASIC
+from ..storage.manifest import MANIFEST, Manifest
+
+
+class StoredVectors:
+    """SigLIP 2's vectors for the atlas, by content hash, so that it builds without torch."""
+
+    spec = SIGLIP2
+
+    def __init__(self) -> None:
+        lines = files(atlas).joinpath("vectors.tsv").read_text("ascii").splitlines()
+        self.vectors = {
+            key: np.frombuffer(base64.b64decode(text), np.int8) for key, text in map(str.split, lines)
+        }
+
+    def encode(self, inputs: Sequence[Input], role: Role) -> Array:
+        keys = [content_hash(item) for item in inputs]
+        if not self.vectors.keys() >= set(keys):
+            raise _not_the_atlas("a flag was drawn with other pixels")
+        return np.stack([self.vectors[key] for key in keys])
+
+
+def built_in_folder(name: str) -> Path:
+    if name == "atlas":
+        return _built_once(f"{name}-{atlas.EXPECTED_ID[:16]}-{atlas.HIDDEN_EDITION}", _build_atlas)
+    size = fiction.parse_name(name)
+    return _built_once(f"{fiction.NAME}-{digest(size)[:16]}", partial(build_fiction, size))
+
+
+def _built_once(name: str, build: Callable[[Path], None]) -> Path:
+    folder = cache_folder("worlds") / name
+    if not (folder / MANIFEST).exists():
+        with FileLock(folder.with_suffix(".lock")):
+            if not (folder / MANIFEST).exists():
+                build(folder)
+    return folder
+
+
+def assemble_world(world: World, draft: Path, scratch: Path, encoder: Encoder | None) -> Manifest:
+    from .assembly import assemble, gathering
+    from .settings import Settings
+
+    with gathering(scratch) as materials:
+        for number, source in enumerate(world.sources):
+            materials.sources.append(
+                {"name": source.name, "licence": source.licence, "credit": source.credit}
+            )
+            for record in source.records:
+                materials.records.add(record, number)
+        with materials.triples.document() as accept:
+            for triple in world.triples:
+                accept(triple)
+        write_hidden(draft, world.visual_facts, world.question_pictures)
+        return assemble(draft, materials, Settings() if encoder else Settings(image_encoder=BASIC), encoder)
+
+
+def build_fiction(size: fiction.Size, folder: Path) -> None:
+    from ...snapshots.fiction.generate import generate_fiction
+    from .publish import drafting
+
+    with drafting(folder) as (draft, scratch):
+        assemble_world(generate_fiction(size), draft, scratch, None)
+
+
+def _build_atlas(folder: Path) -> None:
+    from ...snapshots.atlas.generate import generate_atlas
+    from .publish import drafting
+
+    with drafting(folder) as (draft, scratch):
+        manifest = assemble_world(generate_atlas(), draft, scratch, StoredVectors())
+        if manifest.id != atlas.EXPECTED_ID:
+            raise _not_the_atlas(f"its id came out as {manifest.id}, not {atlas.EXPECTED_ID}")
+
+
+def _not_the_atlas(cause: str) -> StillwebError:
+    pins = " ".join(f"{package}=={version}" for package, version in atlas.PACKAGES.items())
+    return StillwebError(f"This machine did not build the same atlas: {cause}. It needs exactly: {pins}")

@@ -1,0 +1,103 @@
+"""What to build a snapshot from, given directly or in a TOML file."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
+
+from ...common.errors import StillwebError, describe_invalid
+from ...corpus.readers.kinds import Kind
+from ...corpus.readers.streams import read_toml
+from ...corpus.urls import DEFAULT_BASE_URL, normalise_base_url
+from ..storage.manifest import Manifest, is_snapshot_folder
+from ..storage.packs import is_pack
+from ..storage.snapshot import is_built_in, locate
+from .settings import Settings
+
+_INHERITED = ("image_encoder", "text_encoder", "precision", "regions", "passages")
+PathLike = str | os.PathLike[str]
+Patterns = Annotated[
+    tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+]
+ColumnName = Literal["id", "url", "title", "text", "published", "captured", "language", "links", "images"]
+
+
+class Source(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    path: Path
+    name: str = ""
+    base_url: str = ""
+    licence: str = Field(default="", validation_alias=AliasChoices("licence", "license"))
+    credit: str = ""
+    include: Patterns = ()
+    exclude: Patterns = ()
+    kind: Kind | None = None
+    columns: dict[ColumnName, str] = Field(default_factory=dict)
+    day_first: bool | None = None
+    languages: Patterns = ("en",)
+
+    def described(self) -> dict[str, Any]:
+        """For the manifest, which holds no path of the building machine."""
+        return self.model_dump(
+            mode="json",
+            exclude={"path", *({"kind", "columns", "day_first", "languages"} - self.model_fields_set)},
+        )
+
+
+class Recipe(BaseModel):
+    model_config = ConfigDict(extra="allow")
+    """The other fields are the `Settings`."""
+
+    base_url: str = DEFAULT_BASE_URL
+    sources: list[Source] = Field(validation_alias=AliasChoices("sources", "source"), min_length=1)
+
+
+def load_recipe(
+    given: PathLike | Sequence[PathLike], overrides: dict[str, Any]
+) -> tuple[list[Source], Settings]:
+    paths = [Path(given)] if isinstance(given, str | os.PathLike) else [Path(path) for path in given]
+    where, folder = "the build's settings", Path()
+    fields: dict[str, Any] = {"sources": [{"path": path} for path in paths]}
+    if any(path.suffix.lower() == ".toml" for path in paths):
+        if len(paths) > 1:
+            raise StillwebError("Give one recipe or a list of sources, not both. A recipe lists its sources.")
+        where, folder, fields = str(paths[0]), paths[0].parent, read_toml(paths[0], "recipe")
+        for key in ("image_encoder", "text_encoder"):
+            if (
+                isinstance(name := fields.get(key), str)
+                and name not in ("", "none", "basic")
+                and (folder / name).is_dir()
+            ):
+                fields[key] = str(folder / name)
+    try:
+        recipe = Recipe.model_validate(fields | {k: v for k, v in overrides.items() if v is not None})
+        sources = [_completed(source, folder, recipe.base_url) for source in recipe.sources]
+        sources.sort(key=lambda source: (source.base_url, source.name, source.licence, source.credit))
+        # A snapshot among the sources lends its vectors, so its encoders are the default.
+        earlier = next(
+            (Manifest.read(each.path).recipe for each in sources if is_snapshot_folder(each.path)), {}
+        )
+        inherited = {name: earlier[name] for name in _INHERITED if name in earlier}
+        return sources, TypeAdapter(Settings).validate_python(inherited | (recipe.model_extra or {}))
+    except ValidationError as error:
+        raise StillwebError(f"In {where}: {describe_invalid(error)}.") from error
+
+
+def _completed(source: Source, folder: Path, base_url: str) -> Source:
+    path = folder / source.path.expanduser()
+    if not path.exists() and is_built_in(str(source.path)):
+        path = locate(str(source.path))
+    elif is_pack(path):
+        path = locate(path)
+    if not path.exists():
+        raise StillwebError(f"The source {path} does not exist.")
+    return source.model_copy(
+        update={
+            "path": path,
+            "name": source.name or Path(os.path.abspath(path)).name,  # noqa: PTH100 - keeps a link's own name
+            "base_url": normalise_base_url(source.base_url or base_url),
+        }
+    )

@@ -1,0 +1,32 @@
+"""How a snapshot is built. A plain class, so that a test's tiny world need not wait for pydantic."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from ...common.errors import StillwebError, check_count
+from ..encoders.base import Precision
+from ..encoders.lazy import SIGLIP2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    __pydantic_config__: ClassVar[Any] = {"extra": "forbid"}
+
+    image_encoder: str = SIGLIP2.name
+    text_encoder: str = "none"
+    precision: Precision = "exact"
+    regions: bool = False
+    passages: int = 1
+    batch_size: int = 8
+    entity_pages: bool | None = None
+    """None: if the sources have a graph and no page."""
+    derive_graph: bool | None = None
+    """None: if the sources have no graph."""
+
+    def __post_init__(self) -> None:
+        check_count("passages", self.passages, 1)
+        check_count("batch_size", self.batch_size, 1)
+        if not (self.image_encoder and self.text_encoder):
+            raise StillwebError('An encoder is a model\'s name, or "none".')
+        if self.entity_pages and self.derive_graph:
+            raise StillwebError("Choose entity_pages or derive_graph: each makes one side from the other.")

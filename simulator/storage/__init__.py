@@ -1,0 +1,1 @@
+"""A snapshot on disk: opening, packing, checking and comparing it."""

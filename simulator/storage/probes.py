@@ -1,0 +1,107 @@
+"""Small computations stored with their results, which show whether this machine gives the same bytes."""
+
+import base64
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image, WebPImagePlugin, features  # noqa: F401 - or Pillow loads every plugin to find it
+
+from ...common.canonical import digest
+from ...corpus.cache import WorkCache
+from ...corpus.pictures import decode, pixel_hash, saved
+from ...corpus.store import Corpus
+from ...corpus.tables import Array
+from ...corpus.words import folded_words
+from ..encoders.base import Encoder, Input, Role
+from ..encoders.caching import encode_all
+from ..ordering import best_first, page_of_results
+from ..text.index import TextIndex
+from ..text.query import parse_query
+from ..text.snippets import Snippets
+from ..text.terms import terms_of
+from ..vectors.index import VectorIndex
+
+Probe = dict[str, Any]
+Encode = Callable[[str, Input, Role], Array]
+
+QUICK_KINDS = ("decode", "resize", "tokenise", "stem")
+_SCRIPTS = "Straße İstanbul ǅungla ﬁn ｶﾀｶﾅ 서울은 東京都 Ελλάς МОСКВА́ ٱلْعَرَبِيَّة ½ Ⅷ naïve"
+_ENGLISH = (
+    "generously running universities organization emergency dying skies news added evening pasted "
+    "biologist internationally communism capitals highest C++ U2 6,746 Peru's"
+)
+_SENTENCE = "a red maple leaf on a white square"
+_CODECS = {"JPEG": "jpg", "PNG": "zlib", "WEBP": "webp"}
+
+
+def probe_picture() -> Image.Image:
+    y, x = np.mgrid[:24, :32]
+    return Image.fromarray(np.stack((x * 8, y * 10, (x * y * 7) % 256), axis=-1).astype(np.uint8))
+
+
+def encoder_inputs(modality: str) -> dict[Role, Input]:
+    return {"image": probe_picture(), "query": _SENTENCE} if modality == "image" else {"query": _SENTENCE}
+
+
+def make_probes(folder: Path, encoders: Mapping[str, Encoder], work: WorkCache) -> list[Probe]:
+    pages = Corpus(folder).pages
+    titles = [pages.title(number) for number in range(len(pages))[:: max(len(pages) // 3, 1)]]
+    questions: list[tuple[str, str, Any]] = [
+        *(("decode", "pillow", _saved(name)) for name, codec in _CODECS.items() if features.check(codec)),
+        ("resize", "pillow", [[224, 224], [7, 5]]),
+        ("tokenise", "Python's unicodedata", _SCRIPTS),
+        ("stem", "PyStemmer", _ENGLISH),
+        ("rank", "numpy", [*titles, _ENGLISH]),
+        ("rank-vectors", "numpy", None),
+        *(
+            ("encode", "torch or the model's library", [key, role])
+            for key in encoders
+            for role in encoder_inputs(key)
+        ),
+    ]
+
+    def encode(modality: str, item: Input, role: Role) -> Array:
+        return next(encode_all(encoders[modality], [item], role, "exact", work, 1))
+
+    return [
+        {"kind": kind, "library": library, "input": given, "expected": answer(kind, given, folder, encode)}
+        for kind, library, given in questions
+    ]
+
+
+def _saved(format_name: str) -> str:
+    return base64.b64encode(saved(probe_picture(), format_name)).decode()
+
+
+def answer(kind: str, given: Any, folder: Path, encode: Encode) -> str:
+    result: object
+    if kind == "decode":
+        result = pixel_hash(decode(base64.b64decode(given)))
+    elif kind == "resize":
+        filters = (Image.Resampling.BOX, Image.Resampling.BILINEAR, Image.Resampling.BICUBIC)
+        result = [pixel_hash(probe_picture().resize(tuple(size), each)) for size in given for each in filters]
+    elif kind == "tokenise":
+        result = folded_words(given)
+    elif kind == "stem":
+        result = terms_of(given)
+    elif kind == "rank":
+        result = [_top_pages(folder, query) for query in given]
+    elif kind == "rank-vectors":
+        index = VectorIndex(folder / "index/basic/whole", len(Corpus(folder).pictures))
+        result = [
+            [index.similarity(v).tolist(), index.closeness(v, 2**24).tolist()] for v in index.vectors[:1]
+        ]
+    else:
+        modality, role = given
+        result = encode(modality, encoder_inputs(modality)[role], role).tolist()
+    return digest(result)[:16]
+
+
+def _top_pages(folder: Path, text: str) -> list[object]:
+    pages, index, terms = Corpus(folder).pages, TextIndex(folder / "index/text"), parse_query(text).terms
+    top = page_of_results(best_first(index.bm25(terms), pages.latest), 5, 0, None)
+    return [
+        [record, score, Snippets(index, terms).of(record, pages.texts.text(record))] for record, score in top
+    ]

@@ -1,0 +1,1 @@
+"""Tasks: their kinds, files, generation and right answers."""

@@ -1,0 +1,102 @@
+"""The gold evidence of a task, hop by hop."""
+
+import re
+from dataclasses import asdict, dataclass
+from decimal import Decimal
+from typing import Any, Literal
+
+from pydantic import TypeAdapter, ValidationError
+
+from ..common.errors import StillwebError, describe_invalid
+from ..corpus.words import folded_words, spaced_words
+from ..simulator.images.handles import HANDLE
+
+DATE = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    entity: str
+    label: str
+    image: str = ""
+    value: str = ""
+    """In a `sift`: its name, number or date, to hold against the clue."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hop:
+    step: Literal["follow", "pick", "read", "look", "find", "identify", "sift"] = "find"
+    """Follow a relation; pick one of its values by their pictures; read a number; look at a picture.
+    Identify the question's picture; sift a relation's values by a clue.
+    `find` is evidence with no known way to it."""
+    source: str = ""
+    source_label: str = ""
+    relation: str = ""
+    reverse: bool = False
+    """The source is the relation's object."""
+    entity: str = ""
+    label: str = ""
+    pages: tuple[str, ...] = ()
+    images: tuple[str, ...] = ()
+    picture: str = ""
+    """What the picture is of its entity, such as "flag"."""
+    attribute: str = ""
+    value: str = ""
+    origin: str = ""
+    """Who says that the picture shows the value: pixels, a source, or "model-labelled"."""
+    candidates: tuple[Candidate, ...] = ()
+    choose: Literal["", "largest", "smallest"] = ""
+    """On the last number of a comparison: which branch goes on."""
+
+    @property
+    def day(self) -> str:
+        """The date on which a followed relation held, if it changes."""
+        return self.value if (self.step, self.attribute) == ("follow", "date") else ""
+
+    def row(self) -> dict[str, Any]:
+        row = asdict(self) | {"candidates": [_stated(asdict(each)) for each in self.candidates]}
+        return _stated(row)
+
+
+def _stated(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value}
+
+
+_HOPS = TypeAdapter(tuple[Hop, ...])
+
+
+def parse_evidence(given: object) -> tuple[Hop, ...]:
+    """Hops, or in place of any hop a page's URL, a picture's handle or an entity's id."""
+    items = given if isinstance(given, list) else [given] if given else []
+    try:
+        hops = _HOPS.validate_python(
+            [_spelled_out(item) if isinstance(item, str) else item for item in items]
+        )
+    except ValidationError as error:
+        raise StillwebError(f"in its evidence, {describe_invalid(error)}") from error
+    # Prose, or objects of another shape, cannot be checked against an episode.
+    return tuple(hop for hop in hops if hop.source or hop.pages or hop.images or len(hop.entity.split()) == 1)
+
+
+def _spelled_out(name: str) -> dict[str, Any]:
+    if HANDLE.fullmatch(name):
+        return {"images": [name]}
+    return {"entity": name, "pages": [name] if name.startswith(("http://", "https://")) else []}
+
+
+def mentions(text: str, name: str) -> bool:
+    """As whole words, whatever the case and accents."""
+    return bool(folded_words(name)) and spaced_words(name) in spaced_words(text)
+
+
+def fits(clue: str, value: str) -> bool:
+    """A clue is `=VALUE`, `START*`, or `LOW..HIGH` for numbers and dates' years, without HIGH itself."""
+    if clue.startswith("="):
+        return value == clue[1:]
+    if clue.endswith("*"):
+        return "".join(folded_words(value)).startswith(clue[:-1].lower())
+    try:
+        low, high = map(Decimal, clue.split(".."))
+        return low <= Decimal(value.partition("-")[0]) < high
+    except (ValueError, ArithmeticError):
+        return False

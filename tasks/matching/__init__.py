@@ -1,0 +1,1 @@
+"""Is a prediction the answer? The rules are in docs/marking.md."""

@@ -1,0 +1,128 @@
+"""A snapshot and its tasks as an environment for TRL, with WebWatcher's prompt and tools."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ..agents import Model, ToolCall, Web
+from ..agents.models.base import as_messages, fitted
+from ..agents.models.tape import Tape
+from ..agents.toolbox import Action
+from ..agents.webwatcher import Settings
+from ..agents.webwatcher.protocol import observation, opening
+from ..agents.webwatcher.tools import Tools
+from ..common.errors import StillwebError, require
+from ..corpus.pictures import to_png
+from ..runs.player import NoModel
+from ..runs.settings import PathLike
+from ..simulator.conditions.source import ConditionedWeb
+from ..tasks.task import Task, read_tasks, with_handles
+
+Observed = str | list[dict[str, Any]]
+
+
+class TrainingWorld:
+    """Give `environment` to TRL as its `environment_factory`, and `dataset()` as its `train_dataset`."""
+
+    def __init__(
+        self, web: Web, tasks: PathLike, *, profile: str = "gpu", settings: Mapping[str, object] | None = None
+    ) -> None:
+        listed = [each for each in read_tasks(Path(tasks)) if each.answer is not None and each.scene is None]
+        if not listed:
+            raise StillwebError(f"{tasks} holds no question in words that has an answer.")
+        web._try_rankers()
+        self._web = web
+        self._tasks = {task.id: with_handles(task, Path(tasks).parent, web) for task in listed}
+        self._settings = Settings.complete({**(settings or {}), "reader": "passages"}, profile)
+        self._as_text: Callable[[str], str] = str
+        """How a trainer keeps a page from spelling one of its model's own tokens."""
+
+    def environment(self) -> "SearchEnvironment":
+        return SearchEnvironment(self)
+
+    def dataset(self) -> Any:
+        """A row for each task: its id, `prompt` and `images`. It holds no answer."""
+        require("train", "A dataset for TRL", "datasets")
+        import datasets
+
+        rows = []
+        for task in self._tasks.values():
+            turns = opening(self._tools(task))
+            prompt = as_messages(turns)
+            prompt[-1]["content"][-1]["text"] = self._as_text(turns[-1].text)
+            images = [{"bytes": to_png(fitted(each)), "path": None} for each in turns[-1].images]
+            rows.append({"task": task.id, "prompt": prompt, "images": images})
+        return datasets.Dataset.from_list(rows).cast_column("images", datasets.List(datasets.Image()))
+
+    def _tools(self, task: Task) -> Tools:
+        web = self._web.afresh() if isinstance(self._web, ConditionedWeb) else self._web
+        tools = Tools(web, Model(NoModel(), Tape()), task.asked(), self._settings)
+        tools.names.remove("analyze_image")  # It would need a second model.
+        return tools
+
+
+class SearchEnvironment:
+    """One episode. TRL offers each public method but `reset` as a tool."""
+
+    _task: Task
+    _tools: Tools
+
+    def __init__(self, world: TrainingWorld) -> None:
+        self._world = world
+        self._calls: list[ToolCall] = []
+
+    def reset(self, task: str, **_: Any) -> None:
+        self._task, self._calls = self._world._tasks[task], []
+        self._tools = self._world._tools(self._task)
+
+    def _call(self, tool: str, **arguments: Any) -> Observed:
+        try:
+            self._calls.append(self._tools.call(Action("tool_call", tool, arguments)))
+        except StillwebError as error:  # Code that runs too long.
+            self._calls.append(ToolCall(tool, arguments, error=str(error), valid=False))
+        seen = observation(self._calls[-1], self._tools)
+        text = self._world._as_text(seen.text)
+        pictures = [{"type": "image", "image": fitted(each)} for each in seen.images]
+        return [*pictures, {"type": "text", "text": text}] if pictures else text
+
+    def web_search(self, queries: list[str]) -> Observed:
+        """Search pages.
+
+        Args:
+            queries: Up to five queries.
+        """
+        return self._call("web_search", queries=queries)
+
+    def image_search(self, query: str, image: str = "") -> Observed:
+        """Search pictures by words.
+
+        Args:
+            query: What the picture shows.
+            image: A picture's name, whose look-alikes come first.
+        """
+        return self._call("image_search", query=query, image=image)
+
+    def reverse_image_search(self, images: list[str]) -> Observed:
+        """Find what pictures show.
+
+        Args:
+            images: Their names, such as input_1.
+        """
+        return self._call("reverse_image_search", images=images)
+
+    def visit(self, url: str, goal: str) -> Observed:
+        """Read a page for a goal.
+
+        Args:
+            url: The page.
+            goal: What to look for.
+        """
+        return self._call("visit", url=url, goal=goal)
+
+    def code_interpreter(self, code: str) -> Observed:
+        """Run plain Python.
+
+        Args:
+            code: It should print its result.
+        """
+        return self._call("code_interpreter", code=code)
