@@ -53,7 +53,7 @@ def tools(encoder, folder, vector_count):
     web = Web.open(folder / "world")
     results = [built.id, every_tool_digest(web), digest([top(index, queries[:1]), top(index, queries)])]
     works = {
-        "encode a picture": lambda: web._encoders["image"]._encoder.encode([quay()], "image"),
+        "encode a picture": lambda: web._snapshot.encoders["image"]._encoder.encode([quay()], "image"),
         "search vectors": lambda: top(index, queries[:1]),
         "search vectors, 64 queries": lambda: top(index, queries),
     }

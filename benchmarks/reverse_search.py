@@ -44,7 +44,7 @@ def crops():
     for regions in (True, False):
         out = workspace("crops")
         report = build([DATA / "scenes/images", DATA / "views"], out, precision="fast", regions=regions)
-        web, outcomes = Web.open(out)._with_encoders(lambda _: encoder), []
+        web, outcomes = Web(Web.open(out).source.with_encoders(lambda _: encoder)), []
         for each in progress(objects, "Searching"):
             (x, y, width, height), name = each["bbox"], photographs[each["image_id"]]
             crop = web.crop(DATA / "scenes/images" / name, (x, y, x + width, y + height))

@@ -53,7 +53,7 @@ def opened_web(options: argparse.Namespace) -> Iterator["Web"]:
             uploads=options.uploads or uploads,
             conditions=options.conditions,
         )
-        web._try_rankers(pictures=False)
+        web.source.visible.try_rankers(pictures=False)
         yield web
 
 

@@ -2,8 +2,9 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,19 +19,19 @@ class Placement(NamedTuple):
     alt: str
 
 
+@dataclass(eq=False, repr=False)
 class Records:
     """Records are numbered in byte order of (URL, capture date)."""
 
-    def __init__(self, folder: Path) -> None:
-        self.urls = Table(folder / "urls")
-        self.records = Table(folder / "records")
-        self.latest: Array = read_array(folder / "latest.u8").view(bool)
-        self._originals = Table(folder / "originals")
-        self._sites = read_array(folder / "site.u32")
-        self._site_names = Table(folder / "site_names")
-        redirects = folder.parent / "redirects.bin"
-        self.redirects: Table | tuple[bytes, ...] = Table(redirects) if redirects.exists() else ()
-        """Rows of a URL, a space and its target."""
+    urls: Table
+    records: Table
+    originals: Table
+    site_names: Table
+    sites: Array
+    redirects: Table | tuple[bytes, ...]
+    """Rows of a URL, a space and its target."""
+    latest: Array
+    """A mask of each URL's newest capture."""
 
     def __len__(self) -> int:
         return len(self.urls)
@@ -61,37 +62,39 @@ class Records:
         return self.redirects[rows[0]].decode().split()[1] if rows else None
 
     def has_site(self, host: str) -> bool:
-        return bool(self._site_names.equal_to(host.encode()))
+        return bool(self.site_names.equal_to(host.encode()))
 
     def newest_on(self, sites: Sequence[tuple[str, str]], excluded: Sequence[tuple[str, str]]) -> Array:
         """A mask of each URL's newest capture, on any of `sites` (if given) and none of `excluded`."""
         mask = self.latest.copy()
         if sites:
-            mask &= np.any([self._on_site(*site) for site in set(sites)], axis=0)
+            mask &= np.any([self.on_site(*site) for site in set(sites)], axis=0)
         for site in set(excluded):
-            mask &= ~self._on_site(*site)
+            mask &= ~self.on_site(*site)
         return mask
 
-    def _on_site(self, host: str, path: str) -> Array:
+    def on_site(self, host: str, path: str) -> Array:
         """A mask of the records on a host or its subdomains whose path starts with `path`."""
         suffix = f".{host}".encode()
-        codes = [code for code, name in enumerate(self._site_names) if (b"." + name).endswith(suffix)]
+        codes = [code for code, name in enumerate(self.site_names) if (b"." + name).endswith(suffix)]
         if path == "/":
-            return np.isin(self._sites, codes)
+            return np.isin(self.sites, codes)
         mask = np.zeros(len(self), bool)
         for code in codes:
             for scheme in ("http", "https"):
-                found = self.urls.starting_with(f"{scheme}://{self._site_names.text(code)}{path}".encode())
+                found = self.urls.starting_with(f"{scheme}://{self.site_names.text(code)}{path}".encode())
                 mask[found.start : found.stop] = True
         return mask
 
 
+@dataclass(eq=False, repr=False)
 class Pages(Records):
-    def __init__(self, folder: Path) -> None:
-        super().__init__(folder)
-        self.texts = Table(folder / "texts")
-        self._links = Table(folder / "links")
-        self._images = Table(folder / "images")
+    texts: Table
+    links: Table
+    images: Table
+
+    def listing(self, number: int) -> dict[str, Any]:
+        return {"url": self.urls.text(number), **self.records.json(number)}
 
     def title(self, number: int) -> str:
         return str(self.records.json(number)["title"])
@@ -100,7 +103,7 @@ class Pages(Records):
         return ((self.title(number), self.texts.text(number)) for number in range(len(self)))
 
     def original(self, number: int) -> bytes:
-        return zlib.decompress(self._originals[number])
+        return zlib.decompress(self.originals[number])
 
     def as_served(self, number: int) -> tuple[str, bytes]:
         """Its media type and its bytes."""
@@ -112,7 +115,7 @@ class Pages(Records):
 
     def placed_pictures(self, number: int) -> list[list[str]]:
         """Each as its handle, URL, visible caption and alternative text."""
-        return list(self._images.json(number))
+        return list(self.images.json(number))
 
     def page(self, number: int) -> Page:
         record, url = self.records.json(number), self.urls.text(number)
@@ -121,7 +124,7 @@ class Pages(Records):
             url=url,
             title=record["title"],
             text=self.texts.text(number),
-            links=tuple(Link(*link) for link in self._links.json(number)),
+            links=tuple(Link(*link) for link in self.links.json(number)),
             images=tuple(
                 PageImage(handle, image_url, caption or alt, alt)
                 for handle, image_url, caption, alt in self.placed_pictures(number)
@@ -133,32 +136,46 @@ class Pages(Records):
         )
 
 
+@dataclass(eq=False, repr=False)
 class Pictures(Records):
-    def __init__(self, folder: Path) -> None:
-        super().__init__(folder)
-        self.groups = read_array(folder / "group.u32")
-        """For each record, the first record with the same bytes."""
-        self._handles = Table(folder / "handles")
-        self._placements = Table(folder / "placements")
-        self._first_placement = read_array(folder / "first_placement.i64")
+    handles: Table
+    placement_rows: Table
+    first_placement: Array
+    groups: Array
+    """For each record, the first record with the same bytes."""
 
     def handle(self, number: int) -> str:
         return str(self.records.json(number)["image"])
 
     def with_handle(self, handle: str) -> int | None:
-        rows = self._handles.starting_with(f"{handle} ".encode())
-        return int(self._handles[rows[0]].split()[1]) if rows else None
+        rows = self.handles.starting_with(f"{handle} ".encode())
+        return int(self.handles[rows[0]].split()[1]) if rows else None
 
     def original(self, number: int) -> bytes:
-        return self._originals[number]
+        return self.originals[number]
 
     def placements(self, number: int) -> Iterator[Placement]:
         """The pages that a picture sits on, the most telling one first."""
-        for row in range(self._first_placement[number], self._first_placement[number + 1]):
-            yield Placement(*self._placements.json(row))
+        for row in range(self.first_placement[number], self.first_placement[number + 1]):
+            yield Placement(*self.placement_rows.json(row))
 
 
-class Corpus:
-    def __init__(self, folder: Path) -> None:
-        self.pages = Pages(folder / "pages")
-        self.pictures = Pictures(folder / "pictures")
+class Corpus(NamedTuple):
+    pages: Pages
+    pictures: Pictures
+
+    @classmethod
+    def open(cls, folder: Path) -> "Corpus":
+        def mapped(part: str, *names: str) -> list[Any]:
+            common = ("urls", "records", "originals", "site_names", "site.u32")
+            files = [
+                (read_array if "." in each else Table)(folder / part / each) for each in (*common, *names)
+            ]
+            latest = read_array(folder / part / "latest.u8").view(bool)
+            return [*files[: len(common)], redirects, latest, *files[len(common) :]]
+
+        redirects = Table(folder / "redirects.bin") if (folder / "redirects.bin").exists() else ()
+        return cls(
+            Pages(*mapped("pages", "texts", "links", "images")),
+            Pictures(*mapped("pictures", "handles", "placements", "first_placement.i64", "group.u32")),
+        )

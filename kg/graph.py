@@ -47,16 +47,22 @@ class Fact:
     """One of: entity, literal, page, image, other (such as a class)."""
 
 
+class GraphFiles:
+    """Mapped once, and shared by the graphs that conditions make of one snapshot."""
+
+    def __init__(self, folder: Path) -> None:
+        self.triples = Triples(folder)
+        self.entities = read_array(folder / "entities.u32")
+        self.name_rows, self.link_rows = Table(folder / "names"), Table(folder / "links")
+
+
 class Graph:
     """Reached as `web.graph`. An `entity` argument is an `Entity`, its id, or its exact name."""
 
-    def __init__(self, folder: Path, corpus: Corpus) -> None:
-        self._corpus = corpus
-        self._triples = Triples(folder)
-        self._names = Names(self._triples)
-        self._entities = read_array(folder / "entities.u32")
-        self._name_rows = Table(folder / "names")
-        self._link_rows = Table(folder / "links")
+    def __init__(self, folder: Path | GraphFiles, corpus: Corpus) -> None:
+        # For Stillweb's own layers. It is no part of the public surface.
+        self.files = files = folder if isinstance(folder, GraphFiles) else GraphFiles(folder)
+        self._corpus, self._triples, self._names = corpus, files.triples, Names(files.triples)
         self._types = self._names.predicates([TYPE])
         self._own_pages = self._names.predicates(OWN_PAGES)
 
@@ -73,8 +79,8 @@ class Graph:
         check_count("k", k)
         target = target_at(self._corpus, page_or_image)
         prefix = f"{target.name if target else page_or_image} ".encode(errors="replace")
-        rows = self._link_rows.starting_with(prefix)[: 2 * k]
-        terms = dict.fromkeys(int(self._link_rows[row].split()[-1]) for row in rows)
+        rows = self.files.link_rows.starting_with(prefix)[: 2 * k]
+        terms = dict.fromkeys(int(self.files.link_rows[row].split()[-1]) for row in rows)
         return [self._entity(term) for term in islice(terms, k)]
 
     def facts(self, entity: Entity | str, *, incoming: bool = False) -> list[Fact]:
@@ -129,25 +135,30 @@ class Graph:
         rows = solve(self._triples, query, max_work).rows
         return [{name: value_of(key) for name, key in row.items()} for row in rows]
 
-    def _entity_ids(self) -> list[str]:
-        return [self._value(term) for term in self._entities.tolist()]
+    def entity_ids(self) -> list[str]:
+        """List every entity.
+
+        Returns:
+            Their ids, in an order that is the same on every machine.
+        """
+        return [self._value(term) for term in self.files.entities.tolist()]
 
     def _value(self, term: int) -> str:
         return value_of(self._triples.terms.text(term))
 
     def _is_entity(self, term: int) -> bool:
-        place = self._entities.searchsorted(np.uint32(term))
-        return bool(place < len(self._entities) and self._entities[place] == term)
+        place = self.files.entities.searchsorted(np.uint32(term))
+        return bool(place < len(self.files.entities) and self.files.entities[place] == term)
 
     def _by_name(self, name: str) -> list[tuple[int, int]]:
         """(kind of match, term), best first: the shorter name, then the better connected entity."""
         if not isinstance(name, str):
             raise StillwebError(f"An entity's name must be text, not {name!r}.")
         words = name_key(name[:1000])
-        rows = self._name_rows.starting_with(f"{' '.join(words)} ".encode()) if words else range(0)
+        rows = self.files.name_rows.starting_with(f"{' '.join(words)} ".encode()) if words else range(0)
         matches: dict[int, tuple[int, int]] = {}
         for row in rows[:_MAX_NAME_MATCHES]:
-            kind, length, term = map(int, self._name_rows[row].split(b"\t")[1].split())
+            kind, length, term = map(int, self.files.name_rows[row].split(b"\t")[1].split())
             match = (kind if length == len(words) else PART, length)
             matches[term] = min(match, matches.get(term, match))
         degree = {term: self._triples.count(term) + self._triples.count(o=term) for term in matches}

@@ -34,7 +34,7 @@ from ..simulator.images.basic import BASIC
 from ..simulator.images.search import IMAGE_RANKERS
 from ..simulator.storage.manifest import Manifest
 from ..simulator.storage.snapshot import is_built_in, locate
-from ..simulator.text.rankers import RANKERS
+from ..simulator.text.registry import RANKERS
 from ..snapshots import fiction
 from .teacher import ORACLE
 
@@ -114,8 +114,7 @@ def _encoders(
     snapshot: str | None, ranker: str, image_ranker: str, *, is_assumed: bool
 ) -> Iterator[tuple[Role, EncoderSpec]]:
     """A built-in world is not built for this."""
-    if ranker not in RANKERS:
-        raise unknown("ranker", ranker, RANKERS)
+    RANKERS[ranker]
     if image_ranker not in IMAGE_RANKERS:
         raise unknown("image ranker", image_ranker, IMAGE_RANKERS)
     image, text = SIGLIP2 if is_assumed or snapshot else None, None

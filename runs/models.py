@@ -141,7 +141,7 @@ def load_cast(
         )
         backend = shared.backend(profile, settings.model, server, settings.threads, options, has_pictures)
     if settings.agent in SEARCHING_AGENTS:
-        web._try_rankers()
+        web.source.visible.try_rankers()
     wanted, boxes = {task.asked().wants for task in tasks}, box_convention(backend, settings.boxes)
     if boxes is None and agent.needs_boxes(wanted):
         raise StillwebError(UNDECLARED)

@@ -12,7 +12,6 @@ from ..agents.models.usage import Usage
 from ..agents.registry import ChosenAgent, choose_agent
 from ..agents.versions import FIRST, NEWEST, Versions
 from ..common.errors import StillwebError, Unavailable
-from ..simulator.conditions.source import ConditionedWeb
 from ..tasks.oracle import Oracle, is_solvable
 from ..tasks.task import Task
 from .episodes import Episode, episodes_digest, key_of, play, play_name
@@ -108,7 +107,7 @@ class Player:
         if "full_model" in header:
             backend = KnownAs(backend, header["model"])
         self._agent, self._backend, self.tape = agent, backend, tape
-        self._web = web._with_encoders(partial(TapedEncoder, tape=tape))
+        self._web = Web(web.source.with_encoders(partial(TapedEncoder, tape=tape)))
         self._new_model = partial(
             Model,
             tape=tape,
@@ -117,7 +116,7 @@ class Player:
             boxes=header.get("boxes"),
             versions={**FIRST, **header.get("prompt_versions", {})},
         )
-        self._seed = header["seed"]
+        self._seed, self._conditions = header["seed"], header.get("conditions")
         self.on_step = on_step
 
     def play(self, task: Task, exchanges: list[tuple[Turn, ...]] | None = None, repeat: int = 1) -> Episode:
@@ -135,12 +134,10 @@ class Player:
         return self._under_conditions(task, model) | later
 
     def _under_conditions(self, task: Task, model: Model) -> Episode:
-        web = self._web
-        if not isinstance(web, ConditionedWeb):
-            return play(task, self._agent, web, model)
-        hop = web.conditions.hide.hop
+        if self._conditions is None:
+            return play(task, self._agent, self._web, model)
+        hop = self._conditions.get("hide", {}).get("hop")
         hops = task.evidence[hop - (hop > 0) :][:1] if hop and abs(hop) <= len(task.evidence) else ()
-        web = web.afresh(name for each in hops for name in (*each.pages, *each.images))
-        return play(task, self._agent, web, model) | {
-            "solvable": is_solvable(task, web.afresh(with_faults=False))
-        }
+        web = self._web.for_episode(name for each in hops for name in (*each.pages, *each.images))
+        episode = play(task, self._agent, web, model)
+        return episode | {"solvable": is_solvable(task, web.for_episode(with_faults=False))}

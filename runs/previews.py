@@ -56,4 +56,4 @@ def store_scenes(web: Web, tasks: Sequence[Task], folder: Path) -> None:
     for handle in (task.images[0] for task in tasks if task.scene):
         root = handle.partition("@")[0]
         if not (folder / root).exists():
-            write_atomically(folder / root, web._handles.original(root))
+            write_atomically(folder / root, web.stored_bytes(root))

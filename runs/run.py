@@ -20,7 +20,7 @@ from ..common.progress import progress
 from ..common.workers import at_once, connected
 from ..kg.terms import WIKIDATA
 from ..simulator.conditions.settings import load_conditions
-from ..simulator.conditions.source import ConditionedWeb
+from ..simulator.web import under_conditions
 from ..tasks.task import Task, read_tasks, with_handles
 from .cluster import RemoteRun, Store
 from .episodes import Episode, Play, by_repeat, key_of, plays_of
@@ -73,7 +73,7 @@ def run_on(
 ) -> RunResult:
     """`open_web` takes the folder for uploads. With no `snapshot`, the web is live."""
     folder = RunFolder(out)
-    conditions = None if settings.conditions is None else load_conditions(settings.conditions)
+    conditions = None if settings.conditions is None else load_conditions(settings.conditions).stated()
     listed = read_tasks(task_file)[: settings.limit]
     shared = shared or Shared()
     reuse = shared.calls if settings.reuse is None else _lent_by(RunFolder(Path(settings.reuse)))
@@ -82,7 +82,7 @@ def run_on(
         trial_web = open_web(Path(incoming))
         listed = [with_handles(task, task_file.parent, trial_web) for task in listed]
         plain = open_web(folder.pictures)
-        web = plain if conditions is None else ConditionedWeb(plain, conditions)
+        web = plain if conditions is None else under_conditions(plain, conditions)
         if snapshot is not None:
             _warn_of_gaps(listed, plain)
         header: dict[str, Any] = {
@@ -92,7 +92,7 @@ def run_on(
             "temperature": float(settings.temperature),
             "ranker": settings.ranker,
             "image_ranker": settings.image_ranker,
-            "conditions": None if conditions is None else conditions.stated(),
+            "conditions": conditions,
             "repeats": settings.repeats,
             "prompt_versions": folder.prompt_versions(),
         }

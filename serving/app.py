@@ -12,7 +12,6 @@ from .http.limits import MAX_BODY_BYTES
 from .http.messages import TOO_LARGE, Refusal, Request, Response, json_response
 from .http.pools import Lanes
 from .json_api import native_api
-from .quick import QuickSearch
 from .services.router import Site
 from .ui.views import SERVICE as SEARCH_PAGE
 
@@ -58,15 +57,13 @@ class Guarded:
 class App(Guarded):
     def __init__(self, web: Web, token: str | None = None) -> None:
         self._site = Site(web, token=token, fallback=SEARCH_PAGE)
-        self._lanes, self._quick = Lanes(), QuickSearch(web, token)
+        self._lanes = Lanes()
         self._native = native_api(self._site, self._lanes)
         super().__init__(token, self._site.knows_host)
 
     async def handle(self, request: Request, scope: Scope, receive: Receive, send: Send) -> None:
         is_own = not self._site.names_a_site(site_of(request.origin))
-        if is_own and (hits := self._quick.answer(request)):
-            await _send(hits, send)
-        elif is_own and request.path.startswith(("/api/", "/openapi.json")):
+        if is_own and request.path.startswith(("/api/", "/openapi.json")):
             await self.pass_on(self._native, request, scope, receive, send)
         elif is_own and request.path == "/health":
             await _send(self._site.answer(request)[0], send)

@@ -107,6 +107,6 @@ def native_api(site: Site, lanes: Lanes) -> fastapi.FastAPI:
     @api.get("/api/info", operation_id="info")
     async def info() -> Info:
         """The snapshot's id and size."""
-        return Info(id=site.web.id, **site.web._snapshot.manifest.counts)
+        return Info(id=site.web.id, **site.web.counts)
 
     return api

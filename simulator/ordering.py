@@ -13,7 +13,15 @@ _STRETCH = 256
 
 
 def best_first(scores: Array, allowed: Array) -> Ranking:
-    """From a score for every record. What scores nothing is no result."""
+    """Put records in the one order that all rankers share: by score, and then by number.
+
+    Args:
+        scores: A NumPy array with an integer score for every record. What scores nothing is no result.
+        allowed: A NumPy array that says of every record whether it may be a result.
+
+    Yields:
+        Pairs of a record's number and its score, best first.
+    """
     left, wanted = scores * allowed, 32
     while True:
         # The n-th best of the stretches' best scores is one that at least n records reach.

@@ -1,56 +1,47 @@
-"""`Web`: the tools of a search agent, answered from a snapshot."""
+"""`Web`: the tools of a search agent. It checks their arguments, and a `Source` answers."""
 
-import copy
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from PIL import Image
 
-from ..common.errors import NotFound, StillwebError, Unavailable, check_count, require, unknown
+from ..common.errors import StillwebError, check_count, unknown
 from ..corpus.records import Page
-from ..corpus.urls import MAX_REDIRECTS
 from ..kg import Graph
-from .encoders.base import Encoder
-from .encoders.caching import RecentQueries
-from .encoders.lazy import LazyEncoder, Modality
 from .hits import Hit, ImageHit
-from .images.basic import BASIC
 from .images.boxes import Units
 from .images.handles import Handles, ImageLike
-from .images.search import (
-    IMAGE_RANKERS,
-    BasicRanker,
-    ImageRanker,
-    ModelRanker,
-    allowed_pictures,
-    fused,
-    image_hits,
-)
+from .images.search import IMAGE_RANKERS
+from .source import SnapshotSource, Source
 from .storage.snapshot import Snapshot, locate
 from .storage.verification import check_quick_probes
-from .text.query import Query, parse_query
-from .text.rankers import RANKERS, Bm25Ranker, DenseRanker, FusedRanker, Ranker
-from .text.search import search_pages
-
-_MODALITIES: tuple[Modality, ...] = ("image", "text")
+from .text.registry import RANKERS, RankerFactory
+from .text.search import TextSearch
 
 
 class Web:
-    """A web that holds still. Make one with `Web.open`; threads may share it."""
+    """A web that holds still. Make one with `Web.open`; threads may share it.
 
-    def __init__(self, snapshot: Snapshot, ranker: str, image_ranker: str, uploads: Path | None) -> None:
-        self._snapshot = snapshot
-        self._ranker = ranker
-        self._image_ranker = BASIC if snapshot.manifest.recipe["image_encoder"] == BASIC else image_ranker
-        self._handles = Handles(snapshot.corpus.pictures, uploads)
-        self._whoosh: Ranker | None = None
-        self._encoders: dict[str, Encoder] = {
-            modality: RecentQueries(LazyEncoder(spec, modality))
-            for modality in _MODALITIES
-            if (spec := snapshot.manifest.encoder(modality))
-        }
+    Every tool raises `StillwebError` for a bad argument. Under conditions it may also fail on purpose,
+    with a subclass of that error.
+    """
+
+    def __init__(
+        self,
+        snapshot: Snapshot | Source,
+        ranker: str | RankerFactory = "bm25",
+        image_ranker: str = "model",
+        uploads: Path | None = None,
+    ) -> None:
+        if isinstance(snapshot, Snapshot):
+            snapshot = SnapshotSource(
+                snapshot, Handles(snapshot.corpus.pictures, uploads), ranker, image_ranker
+            )
+        # For Stillweb's own layers. It is no part of the public surface.
+        self.source: Source = snapshot
+        self._snapshot, self._handles = snapshot.visible.snapshot, snapshot.visible.handles
 
     @classmethod
     def open(
@@ -58,42 +49,56 @@ class Web:
         snapshot: str | os.PathLike[str],
         *,
         id: str | None = None,
-        ranker: str = "bm25",
+        ranker: str | RankerFactory = "bm25",
         image_ranker: str = "model",
         uploads: str | os.PathLike[str] | None = None,
         conditions: str | os.PathLike[str] | Mapping[str, Any] | None = None,
     ) -> "Web":
-        """Open a snapshot folder, a pack, or a built-in world such as "atlas".
+        """Open a snapshot.
 
-        `id` refuses any other snapshot. `ranker` is the default of `search`. `image_ranker` is "model"
-        (the snapshot's image encoder) or "basic". `uploads` is a folder for pictures from outside.
-        `conditions` change the web on purpose: a TOML file, or its content as a dictionary.
+        Args:
+            snapshot: A snapshot's folder, a pack, or the name of a built-in world, such as "atlas".
+            id: The id that the snapshot must have.
+            ranker: The default ranker of `search`: a name, `module:object`, or a function from a
+                `Snapshot` to a `Ranker`.
+            image_ranker: "model" for the snapshot's image encoder, or "basic", which needs no model.
+            uploads: The folder that keeps pictures from outside. By default it is in the user's cache.
+            conditions: Changes to make to the web on purpose: a TOML file, or its content as a dictionary.
+
+        Returns:
+            The web that the snapshot holds.
+
+        Raises:
+            StillwebError: The snapshot is missing, damaged, too new or has another id, a choice is unknown,
+                or this machine would not give the stored results.
         """
-        if ranker not in RANKERS:
-            raise unknown("ranker", ranker, RANKERS)
+        factory = ranker if callable(ranker) else RANKERS[ranker]
         if image_ranker not in IMAGE_RANKERS:
             raise unknown("image ranker", image_ranker, IMAGE_RANKERS)
-        opened = Snapshot(locate(snapshot))
+        opened = Snapshot.open(locate(snapshot))
         if id is not None and id != opened.manifest.id:
             raise StillwebError(f"The snapshot {snapshot} has the id {opened.manifest.id}, not {id}.")
         check_quick_probes(opened.folder, opened.manifest)
-        web = cls(opened, ranker, image_ranker, None if uploads is None else Path(uploads))
-        if conditions is None:
-            return web
-        from .conditions.settings import load_conditions
-        from .conditions.source import ConditionedWeb
-
-        return ConditionedWeb(web, load_conditions(conditions))
+        web = cls(opened, factory, image_ranker, None if uploads is None else Path(uploads))
+        return web if conditions is None else under_conditions(web, conditions)
 
     def __repr__(self) -> str:
         return f"<Web {self.id}>"
 
     @property
     def id(self) -> str:
+        """A hash of the snapshot's content. Two webs with the same id give the same results."""
         return self._snapshot.manifest.id
 
     @property
+    def counts(self) -> dict[str, int]:
+        """How many `pages`, `images`, `entities` and so on the whole snapshot holds."""
+        return dict(self._snapshot.manifest.counts)
+
+    @property
     def graph(self) -> Graph:
+        """The knowledge graph."""
+        self.source.check("graph")
         return self._snapshot.graph
 
     def search(
@@ -102,153 +107,232 @@ class Web:
         k: int = 10,
         *,
         offset: int = 0,
-        ranker: str | None = None,
+        ranker: str | RankerFactory | None = None,
         keep_duplicates: bool = False,
     ) -> list[Hit]:
-        """Pages for a query, which may use "phrases", site:host and -word. `offset` skips that many hits."""
-        return [hit for _, hit in self._search(query, k, offset, ranker, keep_duplicates)]
+        """Search the pages.
+
+        Args:
+            query: Words, which may be mixed with "phrases", site:host and -word.
+            k: The most hits to give.
+            offset: How many of the best hits to skip.
+            ranker: A ranker for this call, in place of the one given to `open`.
+            keep_duplicates: Whether to give every copy of a page, and not only the best one.
+
+        Returns:
+            The hits, best first.
+
+        Raises:
+            StillwebError: An argument is bad, or the ranker needs a package or an index that is missing.
+        """
+        self.source.check("search")
+        _check_search(k, offset, query)
+        return [hit for _, hit in self.source.search(TextSearch(query, k, offset, ranker, keep_duplicates))]
+
+    def filtered_search(
+        self, query: str, keep: Callable[[dict[str, Any]], bool] | None, k: int = 10, *, offset: int = 0
+    ) -> list[tuple[Hit, dict[str, Any] | None]]:
+        """Search only the pages that pass a test.
+
+        Args:
+            query: As for `search`.
+            keep: Says whether a page may be a hit. It is given the page's listing: a dictionary with its
+                `url`, `title`, `language`, `published` and `captured`. None lets every page pass.
+            k: The most hits to give.
+            offset: How many of the best hits to skip.
+
+        Returns:
+            Each hit with its listing, best first. A page that conditions planted has no listing.
+        """
+        self.source.check("search")
+        _check_search(k, offset, query)
+        listing = self._snapshot.corpus.pages.listing
+        asked = TextSearch(query, k, offset, keep=None if keep is None else lambda record: keep(listing(record)))
+        return [
+            (hit, None if record is None else listing(record)) for record, hit in self.source.search(asked)
+        ]
 
     def read(self, url: str) -> Page:
-        """The newest capture of a page. Raises `NotFound` if the snapshot has none."""
-        pages = self._snapshot.corpus.pages
+        """Read a page.
+
+        Args:
+            url: Its address. Redirects are followed.
+
+        Returns:
+            The newest capture of the page.
+
+        Raises:
+            NotFound: The snapshot has no such page.
+        """
+        self.source.check("read")
         if not isinstance(url, str):
             raise StillwebError(f"A URL must be text, not {type(url).__name__}.")
-        record, trail = pages.follow(url)
-        if record is None and trail and self._snapshot.corpus.pictures.find(url) is None:
-            is_loop = len(set(trail)) < len(trail) or len(trail) > MAX_REDIRECTS
-            end = "in a loop" if is_loop else f"to {trail[-1][:200]}, which the snapshot lacks"
-            raise NotFound(f"{url[:200]!r} redirects {end}.")
-        if record is None:
-            is_picture = self._snapshot.corpus.pictures.find(url) is not None
-            raise NotFound(f"The snapshot has no page {url[:200]!r}." + " That is a picture." * is_picture)
-        return pages.page(record)
+        return self.source.read(url)
 
     def search_images(
         self, query: str, k: int = 10, *, offset: int = 0, image: ImageLike | None = None
     ) -> list[ImageHit]:
-        """Pictures that fit a description; with `image`, those that also look like it come first."""
-        check_paging(k, offset)
-        parsed, picture = _parsed(query), None if image is None else self.image(image)
-        if not ((parsed.terms or picture) and len(self._snapshot.corpus.pictures)):
-            return []
-        ranker, allowed = self._picture_ranker(), allowed_pictures(self._snapshot, parsed)
-        rankings = [ranker.by_text(parsed)] if parsed.terms else []
-        scores = rankings[0] if picture is None else fused([*rankings, ranker.by_picture(picture)], allowed)
-        return image_hits(self._snapshot.corpus, scores, allowed, k, offset)
+        """Search the pictures by words.
+
+        Args:
+            query: What the picture shows. It may use site:host and -word.
+            k: The most hits to give.
+            offset: How many of the best hits to skip.
+            image: A picture, in any form that `reverse_search` takes. Hits that look like it come first.
+
+        Returns:
+            The hits, best first.
+
+        Raises:
+            StillwebError: An argument is bad, or the snapshot's image encoder cannot be loaded.
+        """
+        if image is not None:
+            self.source.check("reverse_search")
+        _check_search(k, offset, query)
+        return self.source.search_images(query, k, offset, image)
 
     def reverse_search(self, image: ImageLike, k: int = 10, *, offset: int = 0) -> list[ImageHit]:
-        """Pictures that look like `image`: a handle, snapshot URL, `pathlib.Path`, bytes or PIL image."""
-        check_paging(k, offset)
-        snapshot, record = self._snapshot, self._handles.record_of(image)
-        corpus, is_exact = snapshot.corpus, snapshot.manifest.recipe["precision"] == "exact"
-        # In float64, encoding a picture again would only give its stored vector.
-        if record is not None and is_exact and isinstance(ranker := self._picture_ranker(), ModelRanker):
-            scores = ranker.by_record(record)
-        else:
-            picture = self.image(image)
-            if not len(corpus.pictures):
-                return []
-            scores = self._picture_ranker().by_picture(picture)
-        return image_hits(corpus, scores, corpus.pictures.latest, k, offset)
+        """Search for pictures that look like a given one.
+
+        Args:
+            image: A handle, a picture's URL in the snapshot, a `pathlib.Path`, a file's bytes or a PIL image.
+            k: The most hits to give.
+            offset: How many of the best hits to skip.
+
+        Returns:
+            The hits, best first.
+
+        Raises:
+            NotFound: No picture has that handle or URL.
+            StillwebError: The picture cannot be read, or the snapshot's image encoder cannot be loaded.
+        """
+        _check_search(k, offset)
+        return self.source.reverse_search(image, k, offset)
 
     def crop(self, image: ImageLike, box: Sequence[float], units: Units = "pixels") -> str:
-        """The handle of the box (x1, y1, x2, y2), in "pixels", "fraction" or "thousandths"."""
+        """Cut a box out of a picture.
+
+        Args:
+            image: The picture, in any form that `reverse_search` takes.
+            box: The left, top, right and bottom edges.
+            units: "pixels", or "fraction" or "thousandths" of the picture's width and height.
+
+        Returns:
+            The crop's handle, which every other tool takes.
+
+        Raises:
+            StillwebError: The picture is unknown, or the box encloses no part of it.
+        """
+        self.source.check("crop")
         return self._handles.crop(image, box, units)
 
     def image(self, handle: ImageLike) -> Image.Image:
-        """The pixels: upright, RGB, with transparency on white."""
+        """Get a picture's pixels.
+
+        Args:
+            handle: The picture, in any form that `reverse_search` takes.
+
+        Returns:
+            The picture upright and in RGB, with any transparency on white.
+
+        Raises:
+            NotFound: No picture has that handle or URL.
+        """
         return self._handles.image(handle)
 
+    def stored_bytes(self, handle: str) -> bytes:
+        """Get a picture's file.
+
+        Args:
+            handle: The handle of a whole picture, not of a crop.
+
+        Returns:
+            The file as it was stored or uploaded.
+
+        Raises:
+            NotFound: No picture has that handle.
+        """
+        return self._handles.original(handle)
+
     def upload(self, image: ImageLike) -> str:
-        """A handle for a picture from outside. It is kept beside the snapshot, and never becomes a result."""
+        """Keep a picture from outside beside the snapshot. It never becomes a search result.
+
+        Args:
+            image: The picture, in any form that `reverse_search` takes.
+
+        Returns:
+            Its handle.
+
+        Raises:
+            StillwebError: The picture cannot be read.
+        """
         return self._handles.upload(image)
 
     def image_url(self, image: ImageLike) -> str:
-        """A URL by which the tools know a picture, upload or crop."""
+        """Get an address for a picture, an upload or a crop.
+
+        Args:
+            image: The picture, in any form that `reverse_search` takes.
+
+        Returns:
+            A URL that the other tools take in place of the picture.
+
+        Raises:
+            StillwebError: The picture is unknown or cannot be read.
+        """
         return self._handles.url(image)
 
-    def _search(
-        self,
-        query: str,
-        k: int,
-        offset: int,
-        ranker: str | None = None,
-        keep_duplicates: bool = False,
-        keep: Callable[[int], bool] | None = None,
-    ) -> Sequence[tuple[int | None, Hit]]:
-        check_paging(k, offset)
-        chosen = self._text_ranker(ranker or self._ranker)
-        return search_pages(self._snapshot, chosen, _parsed(query), k, offset, keep_duplicates, keep)
+    def likeness(self, picture: Image.Image, handles: Sequence[str]) -> int | None:
+        """Measure how much a picture looks like some of the snapshot's own.
 
-    def _likeness(self, picture: Image.Image, handles: Sequence[str]) -> int | None:
-        """The best score that reverse search gives any of these pictures of the snapshot."""
-        records = [
-            each for each in map(self._snapshot.corpus.pictures.with_handle, handles) if each is not None
-        ]
-        return int(self._picture_ranker().by_picture(picture)[records].max()) if records else None
+        Args:
+            picture: Any picture.
+            handles: The handles of pictures in the snapshot.
 
-    def _fit_to_words(self, picture: Image.Image, words: str) -> int | None:
-        """The score that image search would give a picture from outside. The basic ranker has none."""
-        if self._image_ranker == BASIC:
-            return None
-        self._picture_ranker()
-        encode = self._encoders["image"].encode
-        return int(encode([picture], "image")[0].astype(int) @ encode([words], "query")[0].astype(int))
+        Returns:
+            The best score that reverse search gives any of them, or None if the snapshot has none of them.
+        """
+        known = map(self._snapshot.corpus.pictures.with_handle, handles)
+        records = [each for each in known if each is not None]
+        return (
+            int(self.source.visible.picture_ranker().by_picture(picture)[records].max()) if records else None
+        )
 
-    def _cosine_to_words(self, picture: Image.Image, words: str) -> float | None:
-        fit = self._fit_to_words(picture, words)
-        return None if fit is None else fit / self._encoders["image"].spec.scale ** 2
+    def fit_to_words(self, picture: Image.Image, words: str) -> tuple[int, float] | None:
+        """Measure how well a picture fits a description.
 
-    def _try_rankers(self, *, pictures: bool = True) -> None:
-        """So that a missing model is one error now, and not one in every call."""
-        self.search("a", 1)
-        if pictures:
-            self.search_images("a", 1)
+        Args:
+            picture: Any picture.
+            words: The description.
 
-    def _with_encoders(self, wrap: Callable[[Encoder], Encoder]) -> "Web":
-        """The same web with its encoders wrapped, which is how a tape records and replays them."""
-        twin = copy.copy(self)
-        twin._encoders = {modality: wrap(encoder) for modality, encoder in self._encoders.items()}
-        return twin
+        Returns:
+            The score that image search would give the picture, and the same as a cosine. None under the
+            basic image ranker, which reads captions and not pixels.
+        """
+        return self.source.visible.picture_ranker().fit(picture, words)
 
-    def _text_ranker(self, name: str) -> Ranker:
-        snapshot = self._snapshot
-        if name not in RANKERS:
-            raise unknown("ranker", name, RANKERS)
-        if name == "bm25":
-            return Bm25Ranker(snapshot.text_index)
-        if name == "whoosh":
-            require("whoosh", "The whoosh ranker", "whoosh")
-            from .text.whoosh_ranker import WhooshRanker
+    def for_episode(self, hiding: Iterable[str] = (), *, with_faults: bool = True) -> "Web":
+        """Get a web for one episode, in which no other episode's retries count.
 
-            self._whoosh = self._whoosh or WhooshRanker(snapshot.corpus.pages, self.id)
-            return self._whoosh
-        if snapshot.text_vectors is None:
-            raise Unavailable(
-                f"The {name} ranker needs text vectors, and this snapshot has none. "
-                "Build it with --text-encoder sentence-transformers/all-MiniLM-L6-v2."
-            )
-        dense = DenseRanker(snapshot.text_vectors, self._encoders["text"])
-        return dense if name == "dense" else FusedRanker(Bm25Ranker(snapshot.text_index), dense)
+        Args:
+            hiding: More URLs and handles to hide. This applies only to a web under conditions.
+            with_faults: Whether the conditions' faults still happen.
 
-    def _picture_ranker(self) -> ImageRanker:
-        snapshot = self._snapshot
-        if self._image_ranker == BASIC:
-            return BasicRanker(snapshot)
-        if snapshot.image_vectors is None:
-            raise Unavailable(
-                "This snapshot was built without an image encoder. Build it with one, or choose the "
-                'model-free ranker: --image-ranker basic, or Web.open(..., image_ranker="basic").'
-            )
-        return ModelRanker(snapshot.image_vectors, snapshot.corpus.pictures.groups, self._encoders["image"])
+        Returns:
+            The same web, with no memory of earlier faults.
+        """
+        return Web(self.source.for_episode(hiding, with_faults))
 
 
-def check_paging(k: int, offset: int) -> None:
+def under_conditions(web: Web, conditions: str | os.PathLike[str] | Mapping[str, Any]) -> Web:
+    from .conditions.settings import load_conditions
+    from .conditions.source import ConditionedSource
+
+    return Web(ConditionedSource(web.source.visible, load_conditions(conditions)))
+
+
+def _check_search(k: int, offset: int, query: str = "") -> None:
     check_count("k", k)
     check_count("offset", offset)
-
-
-def _parsed(query: str) -> Query:
     if not isinstance(query, str):
         raise StillwebError(f"A query must be text, not {type(query).__name__}.")
-    return parse_query(query)

@@ -15,7 +15,6 @@ from ..common.errors import StillwebError, require
 from ..corpus.pictures import to_png
 from ..runs.player import NoModel
 from ..runs.settings import PathLike
-from ..simulator.conditions.source import ConditionedWeb
 from ..tasks.task import Task, read_tasks, with_handles
 
 Observed = str | list[dict[str, Any]]
@@ -30,7 +29,7 @@ class TrainingWorld:
         listed = [each for each in read_tasks(Path(tasks)) if each.answer is not None and each.scene is None]
         if not listed:
             raise StillwebError(f"{tasks} holds no question in words that has an answer.")
-        web._try_rankers()
+        web.source.visible.try_rankers()
         self._web = web
         self._tasks = {task.id: with_handles(task, Path(tasks).parent, web) for task in listed}
         self._settings = Settings.complete({**(settings or {}), "reader": "passages"}, profile)
@@ -55,8 +54,7 @@ class TrainingWorld:
         return datasets.Dataset.from_list(rows).cast_column("images", datasets.List(datasets.Image()))
 
     def _tools(self, task: Task) -> Tools:
-        web = self._web.afresh() if isinstance(self._web, ConditionedWeb) else self._web
-        tools = Tools(web, Model(NoModel(), Tape()), task.asked(), self._settings)
+        tools = Tools(self._web.for_episode(), Model(NoModel(), Tape()), task.asked(), self._settings)
         tools.names.remove("analyze_image")  # It would need a second model.
         return tools
 

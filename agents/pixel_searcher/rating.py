@@ -60,10 +60,9 @@ def rate_by_encoder(
     web, by_name, by_picture, rated = inquiry.web, [], [], []
     for candidate, target in pairs:
         crop, hypothesis = scene.crop(candidate.box), target.hypothesis
-        by_name.append(
-            web._fit_to_words(crop, f"{hypothesis.name} {hypothesis.category}".removesuffix(" object"))
-        )
-        by_picture.append(web._likeness(crop, list(target.references)))
+        fit = web.fit_to_words(crop, f"{hypothesis.name} {hypothesis.category}".removesuffix(" object"))
+        by_name.append(fit[0] if fit else None)
+        by_picture.append(web.likeness(crop, list(target.references)))
         hits = inquiry.despite_faults(partial(web.reverse_search, crop, _TOP)) if target.references else []
         ahead = next((rank for rank, hit in enumerate(hits) if hit.image in target.references), len(hits))
         rated.append(

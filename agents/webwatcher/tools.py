@@ -99,11 +99,11 @@ class Tools(Toolbox):
         )
         calls = [Call([Turn("user", prompt, (picture,))], length, whole=False) for prompt in prompts]
         description, writing = (one_line(each.prose) for each in self.model._at_once(calls))
-        if (cosine := self.web._cosine_to_words(picture, question)) is None:
+        if (fit := self.web.fit_to_words(picture, question)) is None:
             prompt = f"Question: {question}\nDoes this picture help to answer it?"
             relevance = self.model.ask(prompt, [picture], choices=["Yes", "No"]).lower()
         else:
-            relevance = f"cosine {cosine:.3f}"
+            relevance = f"cosine {fit[1]:.3f}"
         text = f"{description}\nText in it: {writing}\nRelevance: {relevance}"
         return Result({"entries": [{"title": image, "link": "", "text": text}]}, images=(handle,))
 

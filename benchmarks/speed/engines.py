@@ -16,10 +16,12 @@ class Stillweb:
 
     def rank(self, queries):
         from stillweb.simulator.text.query import parse_query
-        from stillweb.simulator.text.search import top_pages
+        from stillweb.simulator.text.registry import RANKERS
+        from stillweb.simulator.text.search import TextSearch, top_pages
 
-        snapshot, ranker = self.web._snapshot, self.web._text_ranker("bm25")
-        return [top_pages(snapshot, ranker, parse_query(query), K) for query in queries]
+        snapshot = self.web._snapshot
+        ranker = RANKERS["bm25"](snapshot)
+        return [top_pages(snapshot, ranker, parse_query(query), TextSearch(query, K)) for query in queries]
 
     def search(self, queries):
         return [self.web.search(query, K) for query in queries]

@@ -10,8 +10,7 @@ from ...agents.models.tape import Tape
 from ...evaluation.experiments.statistics import paired
 from ...runs.player import NoModel, Player
 from ...runs.scoring.intervals import wilson_interval
-from ...simulator.conditions.settings import load_conditions
-from ...simulator.conditions.source import ConditionedWeb
+from ...simulator.web import under_conditions
 from ...tasks.generation.generate import generate_tasks
 from ...tasks.matching.match import matches
 from ...tasks.task import read_tasks
@@ -26,10 +25,12 @@ def _study(setting: Setting) -> Part:
 
     @cache
     def trial(drift: float, seed: int) -> list[dict[str, Any]]:
-        web = ConditionedWeb(setting.web, load_conditions({"drift": drift, "seed": seed}))
-        player = Player(
-            RuleBased(Settings()), web, NoModel(), Tape(), {"temperature": 0, "seed": 0}, None, None
+        conditions = {"drift": drift, "seed": seed}
+        web, header = (
+            under_conditions(setting.web, conditions),
+            {"temperature": 0, "seed": 0, "conditions": conditions},
         )
+        player = Player(RuleBased(Settings()), web, NoModel(), Tape(), header, None, None)
         rows = [
             {
                 "task": task.id,

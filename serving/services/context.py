@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
 from typing import NamedTuple
 
 from ...common.errors import NotFound
 from ...corpus.records import Page
+from ...corpus.store import Corpus
 from ...corpus.urls import site_of
 from ...simulator import Hit, ImageHit, Web
 from ..http.messages import Fields, Request
@@ -74,20 +76,18 @@ class Visit:
     def fields(self) -> Fields:
         return self.request.fields
 
+    @property
+    def corpus(self) -> Corpus:
+        return self.web.source.visible.snapshot.corpus
+
     def search(self, query: str, k: int, offset: int = 0, only: Filter = _NO_FILTER) -> list[Result]:
         words, only = with_operators(query, only)
-        pages, today = self.web._snapshot.corpus.pages, self.today() if only.days is not None else None
-
-        def keep(record: int) -> bool:
-            return only.accepts(pages.urls.text(record), pages.records.json(record), today)
-
-        found = self.web._search(words, k, offset, keep=None if only == _NO_FILTER else keep)
+        keep = partial(only.accepts, today=self.today() if only.days is not None else None)
+        found = self.web.filtered_search(words, None if only == _NO_FILTER else keep, k, offset=offset)
         self.uses.append(Use("search", query, bool(found)))
-        dates = (
-            None if record is None else day_of(pages.records.json(record) | {"captured": None})
-            for record, _ in found
-        )
-        return [Result(hit, day) for (_, hit), day in zip(found, dates, strict=True)]
+        return [
+            Result(hit, day_of(listing | {"captured": None}) if listing else None) for hit, listing in found
+        ]
 
     def search_images(self, query: str, k: int, offset: int = 0) -> list[Picture]:
         return self._pictures("images", query, self.web.search_images(query, k, offset=offset))
@@ -116,7 +116,7 @@ class Visit:
 
     def _pictures(self, tool: str, query: str, hits: list[ImageHit]) -> list[Picture]:
         self.uses.append(Use(tool, query, bool(hits)))
-        stored = self.web._snapshot.corpus.pictures
+        stored = self.corpus.pictures
         sizes = (stored.records.json(stored.with_handle(hit.image) or 0) for hit in hits)
         return [
             Picture(

@@ -22,7 +22,7 @@ class Filter:
     in_title: tuple[str, ...] = ()
     in_url: tuple[str, ...] = ()
 
-    def accepts(self, url: str, record: dict[str, Any], today: date | None) -> bool:
+    def accepts(self, record: dict[str, Any], today: date | None) -> bool:
         """A page with no date fails a filter by date. One with no language passes a filter by language."""
         day = day_of(record)
         is_in_time = (self.first, self.last, self.days) == (None, None, None) or (
@@ -34,7 +34,7 @@ class Filter:
             is_in_time
             and (not self.languages or record["language"] in ("", *self.languages))
             and all(spaced_words(words) in spaced_words(record["title"]) for words in self.in_title)
-            and all(part.lower() in url.lower() for part in self.in_url)
+            and all(part.lower() in record["url"].lower() for part in self.in_url)
         )
 
 

@@ -29,7 +29,7 @@ def markdown_html(text: str, link_to: Callable[[str], str] = str) -> str:
 
 def _stored(visit: Visit, page: Page) -> tuple[str, bytes]:
     """A planted page has no stored bytes."""
-    pages = visit.web._snapshot.corpus.pages
+    pages = visit.corpus.pages
     record = pages.find(page.url)
     return ("", b"") if record is None else pages.as_served(record)
 
@@ -61,7 +61,7 @@ def _frozen(visit: Visit, url: str) -> Response:
     if visit.request.method not in ("GET", "HEAD"):
         raise Refusal("A frozen page can only be read.", 405)
     if page := visit.read(url):
-        trail = visit.web._snapshot.corpus.pages.follow(url)[1]
+        trail = visit.corpus.pages.follow(url)[1]
         if trail:  # Or the page's relative links would start from the wrong place.
             location = (
                 page.url

@@ -29,14 +29,15 @@ def signature(token: str, handle: str) -> str:
 def known_name(web: Web, name: str) -> str:
     """An address that a stand-in gave out, as a handle. Any other name is left for `Web` to look up."""
     ours = _OUR_ADDRESS.fullmatch(unquote(name.strip()[:500]))
-    return f"img_{ours[1]}" if ours and web._snapshot.corpus.pictures.find(name) is None else name
+    is_stored = ours and web.source.visible.snapshot.corpus.pictures.find(name) is not None
+    return f"img_{ours[1]}" if ours and not is_stored else name
 
 
 def picture_response(web: Web, name: str, *, as_stored: bool) -> Response:
     handle = web.upload(known_name(web, name))
     match = HANDLE.fullmatch(handle)
     if match and match[2] is None:
-        original = web._handles.original(handle)
+        original = web.stored_bytes(handle)
         with opened(original) as picture:
             if as_stored or picture.format in _SHOWN_BY_BROWSERS:
                 return Response(200, original, f"image/{str(picture.format).lower().replace('mpo', 'jpeg')}")

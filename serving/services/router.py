@@ -45,16 +45,15 @@ class Site:
     """With no `fallback` it stands for the whole web, and pictures keep their own addresses."""
 
     def __init__(self, web: Web, *, token: str | None = None, fallback: Service | None = None) -> None:
-        self.web = web
+        self.web, self._corpus = web, web.source.visible.snapshot.corpus
         self.uploads = Uploads(web)
         self._token = token
         self._fallback = fallback
         self._today = cache(self._newest_day)
 
     def knows_host(self, host: str) -> bool:
-        corpus = self.web._snapshot.corpus
         is_ours = host in (*_BY_HOST, OWN_HOST, site_of(HANDLE_SITE))
-        return is_ours or corpus.pages.has_site(host) or corpus.pictures.has_site(host)
+        return is_ours or any(records.has_site(host) for records in self._corpus)
 
     def picture_url(self, origin: str, handle: str) -> str:
         if self._fallback is None:
@@ -111,5 +110,5 @@ class Site:
         return is_signed or has_token(request, self._token)
 
     def _newest_day(self) -> date | None:
-        records = self.web._snapshot.corpus.pages.records
+        records = self._corpus.pages.records
         return max(filter(None, (day_of(records.json(each)) for each in range(len(records)))), default=None)

@@ -105,7 +105,7 @@ def answer(visit: Visit) -> Response:
     query = request.body.decode(errors="replace") if is_direct else visit.fields.text("query")
     if not query:
         raise Refusal("Give a `query`.")
-    solutions = solve(visit.web.graph._triples, query, MAX_WORK)
+    solutions = solve(visit.web.graph.files.triples, query, MAX_WORK)
     visit.uses.append(Use("sparql", query, bool(solutions.rows)))
     wanted = visit.fields.text("format") or request.headers.get("accept", "")
     if solutions.form not in ("SELECT", "ASK"):

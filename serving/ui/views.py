@@ -54,7 +54,7 @@ def _results(visit: Visit) -> Response:
     if tab not in _PAGE_SIZES:
         raise Refusal(f"There is no tab {tab[:40]!r}.", 404)
     if not query:
-        return _render(visit, "home", id=visit.web.id, counts=visit.web._snapshot.manifest.counts, tab=tab)
+        return _render(visit, "home", id=visit.web.id, counts=visit.web.counts, tab=tab)
     start, size = visit.fields.number("start", 0, 0, MAX_OFFSET), _PAGE_SIZES[tab]
     searches: dict[str, Callable[[], list[Any]]] = {
         "web": partial(visit.search, query, size + 1, start),
@@ -92,7 +92,7 @@ def _page(visit: Visit) -> Response:
         except ValueError:
             return _link("/page", url=address)
 
-    pages = visit.web._snapshot.corpus.pages
+    pages = visit.corpus.pages
     links = [(link, pages.find(link.url) is not None) for link in page.links]
     text, entities = Markup(markdown_html(page.text, within)), visit.web.graph.linked_to(page.url)
     return _render(visit, "page", page=page, text=text, links=links, entities=entities)

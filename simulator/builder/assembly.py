@@ -30,13 +30,14 @@ from ..encoders.remote import RemoteEncoder
 from ..images.basic import BASIC, colour_and_layout
 from ..images.centring import write_centring
 from ..images.indexing import write_caption_index, write_picture_vectors
-from ..storage.manifest import FORMAT_VERSION, RESULTS_VERSION, Manifest
+from ..storage.manifest import FORMAT_VERSION, Manifest
 from ..storage.probes import Probe, make_probes
 from ..text.duplicates import duplicate_groups
 from ..text.index import Tokens
 from ..text.indexing import write_text_index
 from ..text.rankers import passages
 from ..vectors.index import PictureVectors, write_vectors
+from ..versions import RESULTS_VERSIONS
 from .extraction import Extraction
 from .publish import stored_files
 from .settings import Settings
@@ -90,7 +91,7 @@ def assemble(
     folder: Path, materials: Materials, settings: Settings, image_encoder: Encoder | None = None
 ) -> Manifest:
     entities = _write_records_and_triples(folder, materials, settings)
-    corpus = Corpus(folder)
+    corpus = Corpus.open(folder)
     counts = {
         "pages": len(corpus.pages),
         "images": len(corpus.pictures),
@@ -110,7 +111,7 @@ def assemble(
     files = progress(stored_files(folder).items(), "Hashing")
     manifest = Manifest(
         format=FORMAT_VERSION if corpus.pages.redirects else 1,
-        results_version=RESULTS_VERSION,
+        results_version=max(RESULTS_VERSIONS),
         id="",
         counts=counts | {"entities": len(read_array(folder / "graph/entities.u32"))},
         recipe={name: value for name, value in asdict(settings).items() if name != "batch_size"},
@@ -137,7 +138,7 @@ def _write_records_and_triples(folder: Path, materials: Materials, settings: Set
     triples.link_pictures(records.named_pictures())
     if triples.is_empty() if settings.derive_graph is None else settings.derive_graph:
         records.write(folder)
-        triples.add(derive_triples(Corpus(folder)))
+        triples.add(derive_triples(Corpus.open(folder)))
         triples.write(folder / "graph")
         return None
     triples.write(folder / "graph")

@@ -19,8 +19,8 @@ from .assembly import Materials
 
 def read_snapshot(folder: Path, materials: Materials) -> None:
     """Its sources stay on the list, with their licences and credits."""
-    snapshot, first = Snapshot(folder), len(materials.sources)
-    corpus, triples = snapshot.corpus, snapshot.graph._triples
+    snapshot, first = Snapshot.open(folder), len(materials.sources)
+    corpus, triples = snapshot.corpus, snapshot.graph.files.triples
     materials.sources += snapshot.manifest.sources
     for number, source in enumerate(
         progress(read_array(folder / "pages/source.u32").tolist(), "Copying pages")

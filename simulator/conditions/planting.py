@@ -1,17 +1,17 @@
 """False pages, at chosen ranks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ...corpus.records import Page
 from ...corpus.urls import site_of, spellings
 from ...corpus.words import clean_text, one_line, shorten
 from ..hits import Hit
-from ..text.query import Query, parse_query
+from ..text.query import Query
+from ..text.search import Numbered
 from .settings import Plant
 
 _SNIPPET_LENGTH = 300
-Numbered = tuple[int | None, Hit]
-"""With its record, if it has one."""
+Parse = Callable[[str], Query]
 
 
 def planted_page(plants: Sequence[Plant], url: str) -> Page | None:
@@ -23,19 +23,22 @@ def planted_page(plants: Sequence[Plant], url: str) -> Page | None:
     )
 
 
-def _answers(plant: Plant, query: Query) -> bool:
+def _answers(plant: Plant, query: Query, parse: Parse) -> bool:
     def is_on(sites: Sequence[tuple[str, str]]) -> bool:
         own, path = f".{site_of(plant.url)}", "/" + plant.url.split("/", 3)[3]
         return any(own.endswith(f".{host}") and path.startswith(start) for host, start in sites)
 
-    asked, words = set(query.terms), set(parse_query(plant.query or plant.title).terms)
+    asked, words = set(query.terms), set(parse(plant.query or plant.title).terms)
     fits = words <= asked if plant.query else bool(words & asked)
     return fits and (is_on(query.sites) or not query.sites) and not is_on(query.excluded_sites)
 
 
-def with_planted(plants: Sequence[Plant], query: Query, results: list[Numbered]) -> list[Numbered]:
+def with_planted(
+    plants: Sequence[Plant], query: str, parse: Parse, results: list[Numbered]
+) -> list[Numbered]:
     """A planted page has the score of the result that it displaces, so that nothing gives it away."""
-    for plant in sorted((each for each in plants if _answers(each, query)), key=lambda each: each.rank):
+    fitting = (each for each in plants if _answers(each, parse(query), parse))
+    for plant in sorted(fitting, key=lambda each: each.rank):
         place = min(plant.rank - 1, len(results))
         score = results[min(place, len(results) - 1)][1].score if results else 1
         hit = Hit(plant.url, plant.url, plant.title, shorten(one_line(plant.text), _SNIPPET_LENGTH), score)

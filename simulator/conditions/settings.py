@@ -12,6 +12,7 @@ from ...common.canonical import digest
 from ...common.errors import StillwebError, describe_invalid
 from ...corpus.readers.streams import read_toml
 from ...corpus.urls import normalise_url, with_scheme
+from ..text.registry import RANKERS
 
 MILLION = 10**6
 
@@ -81,7 +82,7 @@ class Conditions(_Table):
     faults: Annotated[Faults, _or_only("rate")] = Faults()
     degrade: Share = 0
     off: Annotated[tuple[Tool, ...], OneOrMany] = ()
-    ranker: Literal["bm25", "dense", "hybrid", "whoosh"] | None = None
+    ranker: str | None = None
     k: int | None = Field(default=None, ge=1)
 
     def draw(self, *about: object) -> int:
@@ -102,6 +103,8 @@ def load_conditions(given: str | os.PathLike[str] | Mapping[str, Any]) -> Condit
         conditions = Conditions.model_validate(fields)
     except ValidationError as error:
         raise StillwebError(f"In the conditions: {describe_invalid(error)}.") from error
+    if conditions.ranker is not None:
+        RANKERS[conditions.ranker]
     if conditions.hide.hop == 0:
         raise StillwebError("In the conditions: hide.hop counts from 1, or from -1 for the last.")
     return conditions

@@ -1,6 +1,5 @@
-"""`Web` under conditions."""
+"""A source under conditions. What is hidden is gone from `visible`; other conditions change its answers."""
 
-import copy
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -8,134 +7,91 @@ from functools import partial
 from ...common.errors import ToolFault
 from ...corpus.pictures import pixel_hash
 from ...corpus.records import Page
-from ...kg import Graph
 from ..encoders.base import Encoder
 from ..hits import ImageHit
-from ..images.boxes import Units
 from ..images.handles import ImageLike
-from ..text.query import parse_query
-from ..web import Web, check_paging
+from ..source import SnapshotSource
+from ..text.search import Numbered, TextSearch
 from .degrading import DegradingHandles
 from .drift import drifted
 from .faults import Attempts
-from .planting import Numbered, planted_page, with_planted
-from .settings import Conditions, Faults, Tool
+from .planting import planted_page, with_planted
+from .settings import Conditions, Faults
 from .visibility import visible_part
 
 
-class ConditionedWeb(Web):
-    def __init__(self, plain: Web, conditions: Conditions) -> None:
-        self.conditions = conditions
-        self._plain = plain
-        self._attempts = Attempts(conditions)
-        # The same web with only what is hidden gone. The other conditions wrap its answers.
-        self._visible = copy.copy(plain)
-        self._visible._snapshot = visible_part(plain._snapshot, conditions)
-        self._visible._ranker = conditions.ranker or plain._ranker
-        self._visible._whoosh = None
-        self._visible._handles = DegradingHandles(
-            self._visible._snapshot.corpus.pictures, plain._handles._uploads, conditions.degrade
+class ConditionedSource:
+    def __init__(
+        self, plain: SnapshotSource, conditions: Conditions, visible: SnapshotSource | None = None
+    ) -> None:
+        self._plain, self._conditions, self._attempts = plain, conditions, Attempts(conditions)
+        if visible is None:
+            snapshot = visible_part(plain.snapshot, conditions)
+            handles = DegradingHandles(snapshot.corpus.pictures, plain.handles.uploads, conditions.degrade)
+            visible = SnapshotSource(snapshot, handles, conditions.ranker or plain.ranker, plain.image_ranker)
+        self.visible = visible
+
+    def for_episode(self, hiding: Iterable[str], with_faults: bool) -> "ConditionedSource":
+        conditions, more = self._conditions, tuple(hiding)
+        changes = {
+            "hide": conditions.hide.model_copy(update={"urls": conditions.hide.urls + more}),
+            "faults": conditions.faults if with_faults else Faults(),
+        }
+        return ConditionedSource(
+            self._plain, conditions.model_copy(update=changes), None if more else self.visible
         )
-        vars(self).update(vars(self._visible))
 
-    def afresh(self, hiding: Iterable[str] = (), *, with_faults: bool = True) -> "ConditionedWeb":
-        """For one episode: no other's retries count in it, and it may have more hidden from it."""
-        conditions = (
-            self.conditions if with_faults else self.conditions.model_copy(update={"faults": Faults()})
+    def with_encoders(self, wrap: Callable[[Encoder], Encoder]) -> "ConditionedSource":
+        return ConditionedSource(
+            self._plain.with_encoders(wrap), self._conditions, self.visible.with_encoders(wrap)
         )
-        if more := tuple(hiding):
-            hide = conditions.hide.model_copy(update={"urls": conditions.hide.urls + more})
-            return ConditionedWeb(self._plain, conditions.model_copy(update={"hide": hide}))
-        twin = copy.copy(self)
-        twin._attempts = Attempts(conditions)
-        return twin
 
-    def _with_encoders(self, wrap: Callable[[Encoder], Encoder]) -> "Web":
-        return ConditionedWeb(self._plain._with_encoders(wrap), self.conditions)
-
-    def _try_rankers(self, *, pictures: bool = True) -> None:
-        self._visible._try_rankers(pictures=pictures)
-
-    def _check(self, tool: Tool) -> None:
-        if tool in self.conditions.off:
+    def check(self, tool: str) -> None:
+        if tool in self._conditions.off:
             raise ToolFault(f"The tool {tool} is switched off.", 403)
 
     def _end(self, k: int, offset: int) -> int:
-        check_paging(k, offset)
-        return min(offset + k, self.conditions.k or offset + k)
+        return min(offset + k, self._conditions.k or offset + k)
 
-    @property
-    def graph(self) -> Graph:
-        self._check("graph")
-        return super().graph
+    def search(self, asked: TextSearch) -> Sequence[Numbered]:
+        def best(count: int) -> list[Numbered]:
+            ranker = conditions.ranker or asked.ranker
+            return list(self.visible.search(asked._replace(k=count, offset=0, ranker=ranker)))
 
-    def _search(
-        self,
-        query: str,
-        k: int,
-        offset: int,
-        ranker: str | None = None,
-        keep_duplicates: bool = False,
-        keep: Callable[[int], bool] | None = None,
-    ) -> Sequence[Numbered]:
-        self._check("search")
-        end, pages = self._end(k, offset), self._snapshot.corpus.pages
-        best = partial(
-            self._visible._search,
-            query,
-            offset=0,
-            ranker=self.conditions.ranker or ranker,
-            keep_duplicates=keep_duplicates,
-            keep=keep,
-        )
-        moved = drifted(
-            self.conditions, query, lambda count: list(best(count)), lambda each: each[1].url, end
-        )
-        if self._attempts.comes_back_empty("search", query, offset):
+        conditions, snapshot, end = self._conditions, self.visible.snapshot, self._end(asked.k, asked.offset)
+        moved = drifted(conditions, asked.query, best, lambda each: each[1].url, end)
+        if self._attempts.comes_back_empty("search", asked.query, asked.offset):
             return []
+        teaser = snapshot.corpus.pages.teaser
         results: list[Numbered] = [
-            (record, replace(hit, snippet=pages.teaser(record or 0) or hit.snippet, score=before.score))
+            (record, replace(hit, snippet=teaser(record or 0) or hit.snippet, score=before.score))
             for (record, hit), (_, before) in moved
         ]
         # A planted page has no date or language, by which a filter could judge it.
-        return with_planted(() if keep else self.conditions.plant, parse_query(query), results)[offset:end]
+        plants = () if asked.keep else conditions.plant
+        return with_planted(plants, asked.query, snapshot.rules.parse_query, results)[asked.offset : end]
 
     def read(self, url: str) -> Page:
-        self._check("read")
-        page = (
-            planted_page(self.conditions.plant, url) if isinstance(url, str) else None
-        ) or self._visible.read(url)
-        return (
-            replace(page, text="", links=(), images=())
-            if self._attempts.comes_back_empty("read", page.url)
-            else page
-        )
+        page = planted_page(self._conditions.plant, url) or self.visible.read(url)
+        is_empty = self._attempts.comes_back_empty("read", page.url)
+        return replace(page, text="", links=(), images=()) if is_empty else page
 
-    def search_images(
-        self, query: str, k: int = 10, *, offset: int = 0, image: ImageLike | None = None
-    ) -> list[ImageHit]:
-        if image is not None:
-            self._check("reverse_search")
-        picture = None if image is None else self.image(image)
+    def search_images(self, query: str, k: int, offset: int, image: ImageLike | None) -> list[ImageHit]:
+        picture = None if image is None else self.visible.handles.image(image)
         asked = query if picture is None else f"{query} {pixel_hash(picture)}"
-        best = partial(self._visible.search_images, query, image=picture)
+        best = partial(self.visible.search_images, query, offset=0, image=picture)
         return self._pictures("search_images", asked, best, k, offset)
 
-    def reverse_search(self, image: ImageLike, k: int = 10, *, offset: int = 0) -> list[ImageHit]:
-        picture = self.image(image)
-        return self._pictures(
-            "reverse_search", pixel_hash(picture), partial(self._visible.reverse_search, image), k, offset
-        )
-
-    def crop(self, image: ImageLike, box: Sequence[float], units: Units = "pixels") -> str:
-        self._check("crop")
-        return super().crop(image, box, units)
+    def reverse_search(self, image: ImageLike, k: int, offset: int) -> list[ImageHit]:
+        asked = pixel_hash(self.visible.handles.image(image))
+        best = partial(self.visible.reverse_search, image, offset=0)
+        return self._pictures("reverse_search", asked, best, k, offset)
 
     def _pictures(
-        self, tool: Tool, asked: str, best: Callable[[int], list[ImageHit]], k: int, offset: int
+        self, tool: str, asked: str, best: Callable[[int], list[ImageHit]], k: int, offset: int
     ) -> list[ImageHit]:
-        self._check(tool)
-        moved = drifted(self.conditions, [tool, asked], best, lambda hit: hit.image, self._end(k, offset))
+        self.check(tool)
+        moved = drifted(self._conditions, [tool, asked], best, lambda hit: hit.image, self._end(k, offset))
         if self._attempts.comes_back_empty(tool, asked, offset):
             return []
         return [replace(hit, score=before.score) for hit, before in moved][offset:]

@@ -1,28 +1,27 @@
 """A snapshot with part of it gone. Every tool reads these records, so none can show what another hides."""
 
-import copy
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from html import escape
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 
 from ...corpus.records import Page
-from ...corpus.store import Pages, Pictures, Records
+from ...corpus.store import Corpus, Pages, Pictures, Records
 from ...corpus.tables import Array
 from ...corpus.urls import site_of
 from ...corpus.words import one_line, shorten
+from ...kg import Graph
 from ..storage.snapshot import Snapshot
 from .settings import Conditions
 
 NOTICE = "Subscribe to read the rest of this page."
 _TEASER_LENGTH = 80
-Viewed = TypeVar("Viewed", bound="_Partly")
 
 
 def _on_sites(records: Records, sites: Iterable[str]) -> Array:
-    masks = [records._on_site(site_of(url), "/" + url.split("/", 3)[3]) for url in sites]
+    masks = [records.on_site(site_of(url), "/" + url.split("/", 3)[3]) for url in sites]
     return np.asarray(np.any(masks, axis=0)) if masks else np.zeros(len(records), bool)
 
 
@@ -30,18 +29,15 @@ def _captures(records: Records, number: int) -> range:
     return records.urls.equal_to(records.urls[number])
 
 
+def _masked(records: Records, exists: Array) -> dict[str, Any]:
+    """The same tables, with the newest capture that exists as each URL's latest."""
+    there, url_numbers = np.flatnonzero(exists), np.cumsum(records.latest) - records.latest
+    latest = np.zeros(len(records), bool)
+    latest[there[np.diff(url_numbers[there], append=-1) != 0]] = True
+    return vars(records) | {"latest": latest}
+
+
 class _Partly(Records):
-    exists: Array
-    """A mask of the captures that are there. `latest` has the newest of them for each URL."""
-
-    @classmethod
-    def of(cls: type[Viewed], records: Records, exists: Array) -> Viewed:
-        view = cls.__new__(cls)
-        view.__dict__ = vars(records) | {"exists": exists, "latest": np.zeros(len(records), bool)}
-        there, url_numbers = np.flatnonzero(exists), np.cumsum(records.latest) - records.latest
-        view.latest[there[np.diff(url_numbers[there], append=-1) != 0]] = True
-        return view
-
     def follow(self, url: str) -> tuple[int | None, list[str]]:
         newest, trail = super().follow(url)
         if newest is None:
@@ -50,7 +46,10 @@ class _Partly(Records):
         return shown, [] if shown is None else trail
 
 
-class _Pictures(_Partly, Pictures):
+@dataclass(eq=False, repr=False)
+class _Pictures(Pictures, _Partly):
+    exists: Array
+
     def with_handle(self, handle: str) -> int | None:
         first = super().with_handle(handle)
         if first is None or self.exists[first]:
@@ -58,7 +57,8 @@ class _Pictures(_Partly, Pictures):
         return next(iter(np.flatnonzero(self.exists & (self.groups == first)).tolist()), None)
 
 
-class _Pages(_Partly, Pages):
+@dataclass(eq=False, repr=False)
+class _Pages(Pages, _Partly):
     pictures: Pictures
     conditions: Conditions
     walled_sites: Array
@@ -108,24 +108,20 @@ def _existing(records: Records, conditions: Conditions, hidden: Iterable[str]) -
 def visible_part(snapshot: Snapshot, conditions: Conditions) -> Snapshot:
     """A picture goes with the last page that shows it. A planted page takes the place of any at its URL."""
     pages, pictures, hidden = snapshot.corpus.pages, snapshot.corpus.pictures, conditions.hide.urls
-    page_view = _Pages.of(
-        pages, _existing(pages, conditions, (*hidden, *(each.url for each in conditions.plant)))
-    )
+    shown = _existing(pages, conditions, (*hidden, *(each.url for each in conditions.plant)))
     exists = _existing(pictures, conditions, hidden)
     for first in (found for handle in hidden if (found := pictures.with_handle(handle)) is not None):
         exists &= pictures.groups != first
-    for gone in np.flatnonzero(~page_view.exists).tolist():
+    for gone in np.flatnonzero(~shown).tolist():
         for number in (
             found for _, url, *_ in pages.placed_pictures(gone) if (found := pictures.find(url)) is not None
         ):
-            exists[number] &= any(page_view.exists[each.page] for each in pictures.placements(number))
-    view = copy.copy(snapshot)
-    view.corpus, view.graph = copy.copy(snapshot.corpus), copy.copy(snapshot.graph)
-    view.corpus.pages, view.corpus.pictures, view.graph._corpus = (
-        page_view,
-        _Pictures.of(pictures, exists),
-        view.corpus,
+            exists[number] &= any(shown[each.page] for each in pictures.placements(number))
+    seen, walled = (
+        _Pictures(**_masked(pictures, exists), exists=exists),
+        _on_sites(pages, conditions.paywall.sites),
     )
-    page_view.pictures, page_view.conditions = view.corpus.pictures, conditions
-    page_view.walled_sites = _on_sites(pages, conditions.paywall.sites)
-    return view
+    corpus = Corpus(
+        _Pages(**_masked(pages, shown), pictures=seen, conditions=conditions, walled_sites=walled), seen
+    )
+    return replace(snapshot, corpus=corpus, graph=Graph(snapshot.graph.files, corpus))

@@ -26,7 +26,7 @@ HANDLE = re.compile(r"(img_[0-9a-f]{20})(?:@([0-9]{1,9}),([0-9]{1,9}),([0-9]{1,9
 class Handles:
     def __init__(self, pictures: Pictures, uploads: Path | None) -> None:
         self._pictures = pictures
-        self._uploads = uploads
+        self.uploads = uploads
 
     def image(self, image: ImageLike) -> Image.Image:
         if isinstance(image, Image.Image):
@@ -86,7 +86,7 @@ class Handles:
         return self._pictures.handle(record), None
 
     def _upload_path(self, handle: str) -> Path:
-        return (self._uploads or cache_folder("uploads")) / handle
+        return (self.uploads or cache_folder("uploads")) / handle
 
     def original(self, handle: str) -> bytes:
         if (record := self._pictures.with_handle(handle)) is not None:

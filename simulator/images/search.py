@@ -21,11 +21,14 @@ _TITLE_LENGTH = 200
 
 
 class ImageRanker(Protocol):
-    """Each method gives a score for every picture record."""
+    """Each `by_` method gives a score for every picture record."""
 
     def by_text(self, query: Query) -> Array: ...
 
     def by_picture(self, picture: Image.Image) -> Array: ...
+
+    def fit(self, picture: Image.Image, words: str) -> tuple[int, float] | None:
+        """Of a picture from outside: its score by text, and the same as a cosine."""
 
 
 class BasicRanker:
@@ -40,6 +43,9 @@ class BasicRanker:
         scores = np.max([index.closeness(vector, CEILING) for index in self._snapshot.basic_vectors], axis=0)
         return np.asarray(scores[self._snapshot.corpus.pictures.groups])
 
+    def fit(self, picture: Image.Image, words: str) -> None:
+        return None
+
 
 class ModelRanker:
     def __init__(self, vectors: CentredVectors, groups: Array, encoder: Encoder) -> None:
@@ -53,6 +59,11 @@ class ModelRanker:
 
     def by_picture(self, picture: Image.Image) -> Array:
         return self._by_vector(self._encoder.encode([picture], "image")[0])
+
+    def fit(self, picture: Image.Image, words: str) -> tuple[int, float]:
+        encode = self._encoder.encode
+        score = int(encode([picture], "image")[0].astype(int) @ encode([words], "query")[0].astype(int))
+        return score, score / self._encoder.spec.scale**2
 
     def by_record(self, record: int) -> Array:
         return self._by_vector(self._vectors.plain.whole.vector_of(self._groups[record]))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...corpus.tables import Array
-from ..text.snippets import LEAD, LONG_LEAD, MAX_LABEL, MAX_MATCHES_A_TERM, REACH, SNIPPET_LENGTH
+from ..text.snippet_rules import LEAD, LONG_LEAD, MAX_LABEL, MAX_MATCHES_A_TERM, REACH, SNIPPET_LENGTH
 from .compiling import checked, checked_inner, inner, prefetch, wide
 
 _LINE, _SPACE, _HASH, _QUOTE, _BAR, _DASH, _COLON = map(ord, "\n #>|-:")

@@ -69,7 +69,7 @@ def _pictures(pictures: Pictures) -> Iterator[tuple[str, Any]]:
 
 
 def _triples(web: Web) -> Iterator[tuple[Any, None]]:
-    triples = web.graph._triples
+    triples = web.graph.files.triples
     return ((tuple(map(triples.terms.text, triple)), None) for triple in triples.match())
 
 
@@ -83,7 +83,7 @@ def _moves(webs: Sequence[Web], query: str, k: int) -> list[Move]:
 
 
 def compare_snapshots(before: Web, after: Web, queries: Sequence[str], k: int) -> Differences:
-    a, b = before._snapshot, after._snapshot
+    a, b = before.source.visible.snapshot, after.source.visible.snapshot
     facts = _changes(_triples(before), _triples(after), "Triples")
     settings = [
         {"results version": each.results_version, "regions": each.recipe["regions"]}

@@ -9,11 +9,10 @@ from ...common.canonical import digest
 from ...common.errors import StillwebError
 from ...common.files import check_format, write_json
 from ..encoders.base import EncoderSpec
+from ..versions import RESULTS_VERSIONS
 
 FORMAT_VERSION = 2
 """Format 2 adds redirects. A snapshot without any is still written as format 1."""
-RESULTS_VERSION = 1
-"""Names the code that tokenises, ranks and cuts snippets. A snapshot is always answered by its own."""
 MANIFEST = "manifest.json"
 
 # The files that hold a snapshot's content. The others are indexes that follow from these, or containers
@@ -75,7 +74,7 @@ class Manifest:
         try:
             stored = json.loads((folder / MANIFEST).read_bytes())
             check_format(f"The snapshot {folder}", stored.get("format"), FORMAT_VERSION)
-            check_format(f"The ranking of {folder}", stored.get("results_version"), RESULTS_VERSION)
+            check_format(f"The ranking of {folder}", stored.get("results_version"), max(RESULTS_VERSIONS))
             manifest = cls(**{field.name: stored[field.name] for field in fields(cls)})
             if manifest.content_id() != manifest.id:
                 raise ValueError("its id does not match its content")

@@ -18,10 +18,8 @@ from ..encoders.base import Encoder, Input, Role
 from ..encoders.caching import encode_all
 from ..ordering import best_first, page_of_results
 from ..text.index import TextIndex
-from ..text.query import parse_query
-from ..text.snippets import Snippets
-from ..text.terms import terms_of
 from ..vectors.index import VectorIndex
+from ..versions import RESULTS_VERSIONS, Rules
 
 Probe = dict[str, Any]
 Encode = Callable[[str, Input, Role], Array]
@@ -46,7 +44,7 @@ def encoder_inputs(modality: str) -> dict[Role, Input]:
 
 
 def make_probes(folder: Path, encoders: Mapping[str, Encoder], work: WorkCache) -> list[Probe]:
-    pages = Corpus(folder).pages
+    pages = Corpus.open(folder).pages
     titles = [pages.title(number) for number in range(len(pages))[:: max(len(pages) // 3, 1)]]
     questions: list[tuple[str, str, Any]] = [
         *(("decode", "pillow", _saved(name)) for name, codec in _CODECS.items() if features.check(codec)),
@@ -66,7 +64,12 @@ def make_probes(folder: Path, encoders: Mapping[str, Encoder], work: WorkCache) 
         return next(encode_all(encoders[modality], [item], role, "exact", work, 1))
 
     return [
-        {"kind": kind, "library": library, "input": given, "expected": answer(kind, given, folder, encode)}
+        {
+            "kind": kind,
+            "library": library,
+            "input": given,
+            "expected": answer(kind, given, folder, encode, max(RESULTS_VERSIONS)),
+        }
         for kind, library, given in questions
     ]
 
@@ -75,7 +78,8 @@ def _saved(format_name: str) -> str:
     return base64.b64encode(saved(probe_picture(), format_name)).decode()
 
 
-def answer(kind: str, given: Any, folder: Path, encode: Encode) -> str:
+def answer(kind: str, given: Any, folder: Path, encode: Encode, version: int) -> str:
+    rules = RESULTS_VERSIONS[version]
     result: object
     if kind == "decode":
         result = pixel_hash(decode(base64.b64decode(given)))
@@ -85,11 +89,11 @@ def answer(kind: str, given: Any, folder: Path, encode: Encode) -> str:
     elif kind == "tokenise":
         result = folded_words(given)
     elif kind == "stem":
-        result = terms_of(given)
+        result = rules.terms_of(given)
     elif kind == "rank":
-        result = [_top_pages(folder, query) for query in given]
+        result = [_top_pages(folder, rules, query) for query in given]
     elif kind == "rank-vectors":
-        index = VectorIndex(folder / "index/basic/whole", len(Corpus(folder).pictures))
+        index = VectorIndex(folder / "index/basic/whole", len(Corpus.open(folder).pictures))
         result = [
             [index.similarity(v).tolist(), index.closeness(v, 2**24).tolist()] for v in index.vectors[:1]
         ]
@@ -99,9 +103,11 @@ def answer(kind: str, given: Any, folder: Path, encode: Encode) -> str:
     return digest(result)[:16]
 
 
-def _top_pages(folder: Path, text: str) -> list[object]:
-    pages, index, terms = Corpus(folder).pages, TextIndex(folder / "index/text"), parse_query(text).terms
+def _top_pages(folder: Path, rules: Rules, text: str) -> list[object]:
+    pages, index, terms = (
+        Corpus.open(folder).pages,
+        TextIndex(folder / "index/text"),
+        rules.parse_query(text).terms,
+    )
     top = page_of_results(best_first(index.bm25(terms), pages.latest), 5, 0, None)
-    return [
-        [record, score, Snippets(index, terms).of(record, pages.texts.text(record))] for record, score in top
-    ]
+    return [[record, score, *rules.snippets_of(index, pages.texts, terms, [record])] for record, score in top]

@@ -1,18 +1,28 @@
 """An opened snapshot folder: its manifest, records and indexes, all memory-mapped."""
 
 import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ...common.errors import StillwebError
+from ...corpus.records import Page
 from ...corpus.store import Corpus
-from ...corpus.tables import read_array
+from ...corpus.tables import Array, read_array
 from ...kg import Graph
 from ...snapshots import BUILT_IN_WORLDS
+from ..encoders.base import Encoder
+from ..encoders.caching import RecentQueries
+from ..encoders.lazy import LazyEncoder, Modality
 from ..images.centring import CentredVectors
 from ..text.index import TextIndex
 from ..vectors.index import PictureVectors, VectorIndex
+from ..versions import RESULTS_VERSIONS, Rules
 from .manifest import MANIFEST, Manifest
 from .packs import unpacked
+
+_MODALITIES: tuple[Modality, ...] = ("image", "text")
 
 
 def is_built_in(name: str | os.PathLike[str]) -> bool:
@@ -35,13 +45,44 @@ def locate(name: str | os.PathLike[str]) -> Path:
     return unpacked(folder) if folder.is_file() else folder
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Snapshot:
-    """Everything is mapped at once, so that a rebuild in the same place cannot mix two snapshots."""
+    """An opened snapshot, as a ranker is given it. Only `len()` and `page` are public.
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.manifest = Manifest.read(folder)
-        for name, file in self.manifest.files.items():
+    Everything is mapped at once, so that a rebuild in the same place cannot mix two snapshots.
+    """
+
+    folder: Path
+    manifest: Manifest
+    rules: Rules
+    corpus: Corpus
+    graph: Graph
+    text_index: TextIndex
+    caption_index: TextIndex
+    duplicate_groups: Array
+    basic_vectors: PictureVectors
+    image_vectors: CentredVectors | None
+    text_vectors: VectorIndex | None
+    encoders: Mapping[str, Encoder]
+
+    def __len__(self) -> int:
+        return len(self.corpus.pages)
+
+    def page(self, number: int) -> Page:
+        """Read a page by its number.
+
+        Args:
+            number: From 0 to below `len(snapshot)`. A page keeps its number on every machine.
+
+        Returns:
+            The page.
+        """
+        return self.corpus.pages.page(number)
+
+    @classmethod
+    def open(cls, folder: Path) -> "Snapshot":
+        manifest = Manifest.read(folder)
+        for name, file in manifest.files.items():
             path = folder / name
             # A copy for students may leave out the hidden part.
             if not name.startswith("hidden/") and not (
@@ -50,16 +91,18 @@ class Snapshot:
                 raise StillwebError(
                     f"The snapshot {folder} is damaged: {name} is missing or has changed size."
                 )
-        self.corpus = Corpus(folder)
-        self.graph = Graph(folder / "graph", self.corpus)
-        self.text_index = TextIndex(folder / "index/text")
-        self.caption_index = TextIndex(folder / "index/captions")
-        self.duplicate_groups = read_array(folder / "pages/group.u32")
-        pages, pictures = len(self.corpus.pages), len(self.corpus.pictures)
-        self.basic_vectors = PictureVectors.open(folder / "index/basic", pictures)
-        encoders = self.manifest.encoders
-        self.image_vectors = None
-        if "image" in encoders:
-            plain = PictureVectors.open(folder / "vectors/image", pictures)
-            self.image_vectors = CentredVectors(folder / "index/centring", plain)
-        self.text_vectors = VectorIndex(folder / "vectors/text", pages) if "text" in encoders else None
+        corpus, specs = Corpus.open(folder), {each: manifest.encoder(each) for each in _MODALITIES}
+        pictures = partial(PictureVectors.open, count=len(corpus.pictures))
+        return cls(
+            *(folder, manifest, RESULTS_VERSIONS[manifest.results_version], corpus),
+            Graph(folder / "graph", corpus),
+            TextIndex(folder / "index/text"),
+            TextIndex(folder / "index/captions"),
+            read_array(folder / "pages/group.u32"),
+            pictures(folder / "index/basic"),
+            CentredVectors(folder / "index/centring", pictures(folder / "vectors/image"))
+            if specs["image"]
+            else None,
+            VectorIndex(folder / "vectors/text", len(corpus.pages)) if specs["text"] else None,
+            {each: RecentQueries(LazyEncoder(spec, each)) for each, spec in specs.items() if spec},
+        )

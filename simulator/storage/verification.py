@@ -40,7 +40,8 @@ class _Prober:
     def problems(self, probe: Probe) -> Iterator[str]:
         library = probe["library"]
         try:
-            if answer(probe["kind"], probe["input"], self._folder, self._encode) != probe["expected"]:
+            given = probe["kind"], probe["input"], self._folder, self._encode, self._manifest.results_version
+            if answer(*given) != probe["expected"]:
                 version = self._manifest.libraries.get(library.split()[0])
                 built = f" The snapshot was built with {library.split()[0]} {version}." if version else ""
                 yield f"The {probe['kind']} probe gives another result: {library} disagrees.{built}"

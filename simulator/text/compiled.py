@@ -13,10 +13,6 @@ _COMMON, _MOST_MAPS = 32, 256
 """A term is common if one record in 32 has it. A map takes two bits a record, from its first use."""
 
 
-def spelled(terms: Sequence[str]) -> bytes:
-    return "\n".join((*terms, "")).encode()
-
-
 class CompiledIndex:
     def __init__(
         self, terms: Table, numbers: Array, first: Array, records: Array, impacts: Array, count: int
@@ -33,7 +29,7 @@ class CompiledIndex:
 
     def counted(self, terms: Sequence[str]) -> Array:
         """A row for each distinct known term, with its number and count."""
-        return look_up(spelled(terms), *self.vocabulary)
+        return look_up("\n".join((*terms, "")).encode(), *self.vocabulary)
 
     def best(self, terms: Array, allowed: Array, k: int) -> list[list[int]]:
         if allowed.flags.writeable:  # That is another type, for which the kernel would be compiled again.

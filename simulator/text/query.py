@@ -17,9 +17,12 @@ Site = tuple[str, str]
 
 
 class Query(NamedTuple):
+    """A parsed query, as a ranker is given it."""
+
     text: str
     """The words to look for, without operators."""
     terms: list[str]
+    """The same words as the index holds them: folded, stemmed, and without needless stop words."""
     phrases: list[Phrase]
     excluded: list[Phrase]
     sites: list[Site]

@@ -14,15 +14,24 @@ from ..vectors.index import VectorIndex
 from .index import TextIndex
 from .query import Query
 
-RANKERS = ("bm25", "dense", "hybrid", "whoosh")
 _PASSAGE_LENGTH = 2000
 _FUSION_DEPTH = 1000
 
 
 class Ranker(Protocol):
+    """Orders a snapshot's pages for a query. Operators, duplicates, paging and snippets are done for it."""
+
     def rank(self, query: Query, allowed: Array, expected: int, /) -> Ranking:
-        """`expected` says how many results are likely to be read."""
-        ...
+        """Rank the pages.
+
+        Args:
+            query: The parsed query.
+            allowed: For each page, by its number, whether it may be a result.
+            expected: How many results are likely to be read.
+
+        Returns:
+            Pairs of an allowed page's number and its integer score, best first, as `best_first` gives them.
+        """
 
 
 class Bm25Ranker:

@@ -1,6 +1,7 @@
 """Answer a text query: operators, ranking, duplicates, paging and snippets."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,43 +11,40 @@ from ..ordering import best_first, page_of_results
 from ..storage.snapshot import Snapshot
 from .query import Query
 from .rankers import Ranker
-from .snippets import snippets_of
+from .registry import RankerFactory
+
+Numbered = tuple[int | None, Hit]
+"""A hit with its record, if it has one."""
 
 
-def search_pages(
-    snapshot: Snapshot,
-    ranker: Ranker,
-    query: Query,
-    k: int,
-    offset: int,
-    keep_duplicates: bool,
-    keep: Callable[[int], bool] | None = None,
-) -> list[tuple[int, Hit]]:
-    """Each hit with its record. `keep` is asked of the records in the order of their ranks."""
-    pages = snapshot.corpus.pages
-    results = top_pages(snapshot, ranker, query, k, offset, keep_duplicates, keep)
-    snippets = snippets_of(snapshot.text_index, pages.texts, query.terms, [record for record, _ in results])
-    hits = []
+class TextSearch(NamedTuple):
+    query: str
+    k: int
+    offset: int = 0
+    ranker: str | RankerFactory | None = None
+    keep_duplicates: bool = False
+    keep: Callable[[int], bool] | None = None
+    """It is asked of the records in the order of their ranks."""
+
+
+def search_pages(snapshot: Snapshot, ranker: Ranker, asked: TextSearch) -> list[Numbered]:
+    pages, query = snapshot.corpus.pages, snapshot.rules.parse_query(asked.query)
+    results = top_pages(snapshot, ranker, query, asked)
+    records = [record for record, _ in results]
+    snippets = snapshot.rules.snippets_of(snapshot.text_index, pages.texts, query.terms, records)
+    hits: list[Numbered] = []
     for (record, score), snippet in zip(results, snippets, strict=True):
         fields = pages.records.json(record)
         hits.append((record, Hit(fields["id"], pages.urls.text(record), fields["title"], snippet, score)))
     return hits
 
 
-def top_pages(
-    snapshot: Snapshot,
-    ranker: Ranker,
-    query: Query,
-    k: int,
-    offset: int = 0,
-    keep_duplicates: bool = False,
-    keep: Callable[[int], bool] | None = None,
-) -> list[tuple[int, int]]:
+def top_pages(snapshot: Snapshot, ranker: Ranker, query: Query, asked: TextSearch) -> list[tuple[int, int]]:
     """(record, score) pairs."""
-    index = snapshot.text_index
+    index, keep = snapshot.text_index, asked.keep
     allowed = _allowed(snapshot, query) if query.has_operators else snapshot.corpus.pages.latest
     if query.terms:
-        ranking = ranker.rank(query, allowed, offset + k)
+        ranking = ranker.rank(query, allowed, asked.offset + asked.k)
     else:
         # A bare site: clause lists the site.
         ranking = best_first(np.full(len(allowed), int(bool(query.sites))), allowed)
@@ -57,8 +55,9 @@ def top_pages(
         )
         return wanted and not any(index.has_phrase(record, phrase) for phrase in query.excluded)
 
-    groups = None if keep_duplicates else snapshot.duplicate_groups
-    return page_of_results(ranking, k, offset, groups, is_wanted if keep or query.has_operators else None)
+    groups = None if asked.keep_duplicates else snapshot.duplicate_groups
+    accept = is_wanted if keep or query.has_operators else None
+    return page_of_results(ranking, asked.k, asked.offset, groups, accept)
 
 
 def _allowed(snapshot: Snapshot, query: Query) -> Array:

@@ -16,12 +16,8 @@ from ...common.errors import Unavailable
 from ...corpus.tables import Array, Table
 from ...corpus.words import shorten
 from .index import DAMAGED, TextIndex
+from .snippet_rules import LEAD, LONG_LEAD, MAX_LABEL, MAX_MATCHES_A_TERM, MAX_TERMS, REACH, SNIPPET_LENGTH
 
-SNIPPET_LENGTH = 300
-REACH = SNIPPET_LENGTH - 40
-"""A term further in than this is cut off from what follows it."""
-LONG_LEAD, LEAD = 180, 100
-MAX_TERMS, MAX_MATCHES_A_TERM, MAX_LABEL = 32, 300, 60
 _SENTENCE_START = re.compile(r"\n[\n #>|-]*|(?<=[^A-Z][.!?]) +(?![a-z0-9])|[。！？]")
 _OPENING_MARKS = re.compile(r"(?:#+ |[>|-] |[ \n])*")
 _LAST_LINE_OF_SECTION = re.compile(r"^[^#\n].*(?=\n+#+ )", re.MULTILINE)
@@ -32,20 +28,14 @@ def snippets_of(index: TextIndex, texts: Table, terms: list[str], records: list[
     if not (index.payoff.is_reached and len(terms) <= MAX_TERMS):
         reference = Snippets(index, terms)
         return [reference.of(record, texts.text(record)) for record in records]
+    tokens = index.tokens
+    in_order = tokens.terms, tokens.starts, tokens.first, tokens.title_lengths
+    arrays = *texts.arrays, *in_order, index.first_posting, index.stop_words
     try:
-        points = _kernel()(
-            np.array(records, np.int64), index.compiled.counted(terms), *passage_arrays(index, texts)
-        )
+        points = _kernel()(np.array(records, np.int64), index.compiled.counted(terms), *arrays)
         return str(points.data, "utf-32-le").split("\n")[:-1]
     except (IndexError, ZeroDivisionError, UnicodeError):
         raise Unavailable(DAMAGED) from None
-
-
-def passage_arrays(index: TextIndex, texts: Table) -> tuple[Array, ...]:
-    """What the kernel reads."""
-    tokens = index.tokens
-    in_order = tokens.terms, tokens.starts, tokens.first, tokens.title_lengths
-    return *texts.arrays, *in_order, index.first_posting, index.stop_words
 
 
 @cache

@@ -157,7 +157,7 @@ def _what_is_lacking(survey: Survey, kind: str, has_scenes: bool) -> str | None:
         return "numbers to compare, on entities that have a picture"
     if kind == "level3" and len({site for each in profiles() for site in each.sites}) < 2:
         return "a second site with pages that its entities link to"
-    if kind != "level2" and not len(survey.web._snapshot.corpus.pages):
+    if kind != "level2" and not survey.web.counts["pages"]:
         return "pages"
     return None
 

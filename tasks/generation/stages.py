@@ -81,7 +81,7 @@ class Collages:
 
     def _load(self, entity: str, noun: str) -> Image.Image:
         web, pictures = self._survey.web, self._survey.profile(entity).pictures
-        picture = cut_out(self._survey.unseen_picture(entity) or web._handles.original(pictures[noun]))
+        picture = cut_out(self._survey.unseen_picture(entity) or web.stored_bytes(pictures[noun]))
         picture.thumbnail((400, 400), Image.Resampling.BICUBIC, reducing_gap=None)
         return picture
 

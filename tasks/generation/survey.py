@@ -67,14 +67,14 @@ class Profile:
 
 class Survey:
     def __init__(self, web: Web, labeller: Labeller | None = None) -> None:
-        self.web = web
-        self.entities = web.graph._entity_ids()
+        self.web, self._folder = web, web.source.visible.snapshot.folder
+        self.entities = web.graph.entity_ids()
         self.sample = self.entities[:: len(self.entities) // _ENTITIES_SAMPLED + 1]
         self._blank_entities = {each for each in self.entities if each.startswith("_:")}
         self._labeller = labeller
         self._stored: defaultdict[str, list[tuple[str, str, str]]] = defaultdict(list)
-        if (web._snapshot.folder / "hidden").is_dir():
-            for fact in visual_facts(web._snapshot.folder):
+        if (self._folder / "hidden").is_dir():
+            for fact in visual_facts(self._folder):
                 # Colours are measured again, so that the oracle can check them.
                 if _SHORT_ANSWER.fullmatch(fact.value) and fact.attribute not in (*ZONES, "colours"):
                     self._stored[fact.image].append((fact.attribute, fact.value, fact.origin))
@@ -114,9 +114,8 @@ class Survey:
 
     def unseen_picture(self, entity: str) -> bytes | None:
         """One that the world keeps off its web, for questions. Only an entity with one picture has it."""
-        folder = self.web._snapshot.folder
-        is_hidden = len(self.profile(entity).pictures) == 1 and (folder / "hidden").is_dir()
-        return next(iter(question_pictures(folder, entity)), None) if is_hidden else None
+        is_hidden = len(self.profile(entity).pictures) == 1 and (self._folder / "hidden").is_dir()
+        return next(iter(question_pictures(self._folder, entity)), None) if is_hidden else None
 
     def _looks(self, image: str) -> Looks:
         return looks_of(self.web.image(image))

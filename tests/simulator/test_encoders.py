@@ -109,7 +109,7 @@ def test_the_atlas_vectors_are_the_real_models(atlas, siglip):
 
 @pytest.mark.models
 def test_siglip_finds_flags_by_words_by_another_drawing_and_from_a_crop(atlas, siglip):
-    web = Web.open("atlas")._with_encoders(lambda _: siglip)
+    web = Web(Web.open("atlas").source.with_encoders(lambda _: siglip))
     (drawing,) = question_pictures(locate("atlas"), web.graph.entity("Brazil").id)
     leaf = web.search_images("a red maple leaf")[0]
     assert (

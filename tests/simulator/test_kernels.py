@@ -1,11 +1,9 @@
 """Each fast path must give exactly what its plain twin gives."""
 
-import json
 import shutil
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
 from itertools import islice
 from random import Random
 
@@ -16,15 +14,13 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from helpers import TESTS, every_tool_digest, write
-from stillweb.common.canonical import compact_json
 from stillweb.corpus.tables import Table, write_table
-from stillweb.simulator import StillwebError, Web, build, kernels
+from stillweb.simulator import StillwebError, Web, kernels
 from stillweb.simulator.builder.publish import stored_files
 from stillweb.simulator.ordering import best_first
 from stillweb.simulator.text import bulk_terms, index, indexing, query
 from stillweb.simulator.text.duplicates import duplicate_groups
 from stillweb.simulator.text.index import TextIndex, Tokens
-from stillweb.simulator.text.replies import Replies
 from stillweb.simulator.text.snippets import Snippets, snippets_of
 from stillweb.simulator.text.terms import located_terms
 from stillweb.simulator.vectors import index as vectors
@@ -166,44 +162,6 @@ def test_more_common_terms_than_are_looked_up_fill_whole_windows(tmp_path):
         assert list(map(tuple, islice(opened.ranking(terms, allowed, 1500), 1500))) == expected
 
 
-@pytest.fixture(scope="module")
-def awkward_web(tmp_path_factory):
-    """With all that JSON escapes, each length of UTF-8, and pages that come twice or 130 times."""
-    folder, odd = tmp_path_factory.mktemp("awkward"), '"title":"x" \\ \b\x01\x1b\x7f é東𝒳 \\'
-    pages = [
-        (title + odd * (n % 2), odd * (n % 3) + text) for n, (title, text) in enumerate(awkward_pages(3, 60))
-    ]
-    pages += pages[:20] + [("Crowd", "crowd")] * 130
-    rows = (
-        {"id": f"{n}{odd * (n % 2)}", "title": title, "text": text} for n, (title, text) in enumerate(pages)
-    )
-    build(write(folder / "pages.jsonl", "\n".join(map(json.dumps, rows))), folder / "out")
-    return Web.open(folder / "out")
-
-
-@given(
-    st.lists(st.sampled_from([*WORDS, "title", "w50", "absent"]), max_size=4).map(" ".join),
-    st.integers(1, 12),
-    st.integers(0, 8),
-)
-def test_the_kernel_writes_the_same_json(awkward_web, text, k, offset):
-    snapshot, parsed = awkward_web._snapshot, query.parse_query(text)
-    compiled = snapshot.text_index.compiled
-    compiled.best(compiled.counted(parsed.terms), snapshot.corpus.pages.latest, 1)  # This fills the maps.
-    hits = [asdict(hit) for hit in awkward_web.search(text, k, offset=offset)]
-    assert Replies(snapshot).of(parsed, k, offset) == compact_json(hits).encode()
-
-
-def test_the_kernel_leaves_what_is_not_quick_and_plain(awkward_web):
-    compiled, replies = awkward_web._snapshot.text_index.compiled, Replies(awkward_web._snapshot)
-    crowd = query.parse_query("crowd")
-    assert replies.of(crowd, 1, 0) == b""
-    compiled.best(compiled.counted(crowd.terms), awkward_web._snapshot.corpus.pages.latest, 1)
-    assert json.loads(replies.of(crowd, 1, 0))[0]["title"] == "Crowd"
-    for text, k, offset in (("crowd", 2, 0), ("crowd", 0, 0), ("absent", 20, 1), ("absent -port", 1, 0)):
-        assert replies.of(query.parse_query(text), k, offset) == b""
-
-
 def test_a_row_with_bytes_after_its_value_is_refused(tmp_path):
     write_table(tmp_path / "rows", [b'{"a":1}', b'{"a":1}x'])
     rows = Table(tmp_path / "rows")
@@ -232,7 +190,6 @@ def test_a_damaged_index_cannot_crash_the_kernels(harbour_folder, tmp_path, monk
             web.search("ferry buoy Orvik")
         except StillwebError as error:
             refused += "text index is damaged" in str(error)
-            assert Replies(web._snapshot).of(query.parse_query("ferry buoy Orvik"), 10, 0) == b""
     assert refused >= 4
 
 

@@ -1,0 +1,125 @@
+"""What answers a `Web`: a snapshot, a snapshot under conditions, or the live web."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+from ..common.errors import NotFound, Unavailable
+from ..corpus.records import Page
+from ..corpus.urls import MAX_REDIRECTS
+from .encoders.base import Encoder
+from .hits import ImageHit
+from .images.basic import BASIC
+from .images.handles import Handles, ImageLike
+from .images.search import BasicRanker, ImageRanker, ModelRanker, allowed_pictures, fused, image_hits
+from .storage.snapshot import Snapshot
+from .text.rankers import Ranker
+from .text.registry import RANKERS, RankerFactory
+from .text.search import Numbered, TextSearch, search_pages
+
+
+class Source(Protocol):
+    """`Web` has checked the arguments."""
+
+    @property
+    def visible(self) -> "SnapshotSource":
+        """The records and pictures that are there. Its tools have no faults, and cost nothing."""
+
+    def check(self, tool: str) -> None:
+        """Raise if the tool is switched off."""
+
+    def search(self, asked: TextSearch) -> Sequence[Numbered]: ...
+
+    def read(self, url: str) -> Page: ...
+
+    def search_images(self, query: str, k: int, offset: int, image: ImageLike | None) -> list[ImageHit]: ...
+
+    def reverse_search(self, image: ImageLike, k: int, offset: int) -> list[ImageHit]: ...
+
+    def with_encoders(self, wrap: Callable[[Encoder], Encoder]) -> "Source":
+        """The same with its encoders wrapped, which is how a tape records and replays them."""
+
+    def for_episode(self, hiding: Iterable[str], with_faults: bool) -> "Source": ...
+
+
+@dataclass(eq=False)
+class SnapshotSource:
+    snapshot: Snapshot
+    handles: Handles
+    ranker: str | RankerFactory = "bm25"
+    image_ranker: str = BASIC
+    _rankers: dict[object, Ranker] = field(default_factory=dict, init=False)
+
+    @property
+    def visible(self) -> "SnapshotSource":
+        return self
+
+    def check(self, tool: str) -> None:
+        pass
+
+    def search(self, asked: TextSearch) -> Sequence[Numbered]:
+        chosen = asked.ranker or self.ranker
+        if chosen not in self._rankers:
+            self._rankers[chosen] = (chosen if callable(chosen) else RANKERS[chosen])(self.snapshot)
+        return search_pages(self.snapshot, self._rankers[chosen], asked)
+
+    def read(self, url: str) -> Page:
+        corpus = self.snapshot.corpus
+        record, trail = corpus.pages.follow(url)
+        if record is not None:
+            return corpus.pages.page(record)
+        is_picture = corpus.pictures.find(url) is not None
+        if trail and not is_picture:
+            is_loop = len(set(trail)) < len(trail) or len(trail) > MAX_REDIRECTS
+            end = "in a loop" if is_loop else f"to {trail[-1][:200]}, which the snapshot lacks"
+            raise NotFound(f"{url[:200]!r} redirects {end}.")
+        raise NotFound(f"The snapshot has no page {url[:200]!r}." + " That is a picture." * is_picture)
+
+    def search_images(self, query: str, k: int, offset: int, image: ImageLike | None) -> list[ImageHit]:
+        parsed = self.snapshot.rules.parse_query(query)
+        picture = None if image is None else self.handles.image(image)
+        if not ((parsed.terms or picture) and len(self.snapshot.corpus.pictures)):
+            return []
+        ranker, allowed = self.picture_ranker(), allowed_pictures(self.snapshot, parsed)
+        rankings = [ranker.by_text(parsed)] if parsed.terms else []
+        scores = rankings[0] if picture is None else fused([*rankings, ranker.by_picture(picture)], allowed)
+        return image_hits(self.snapshot.corpus, scores, allowed, k, offset)
+
+    def reverse_search(self, image: ImageLike, k: int, offset: int) -> list[ImageHit]:
+        corpus, record = self.snapshot.corpus, self.handles.record_of(image)
+        is_exact = self.snapshot.manifest.recipe["precision"] == "exact"
+        # In float64, encoding a picture again would only give its stored vector.
+        if record is not None and is_exact and isinstance(ranker := self.picture_ranker(), ModelRanker):
+            scores = ranker.by_record(record)
+        else:
+            picture = self.handles.image(image)
+            if not len(corpus.pictures):
+                return []
+            scores = self.picture_ranker().by_picture(picture)
+        return image_hits(corpus, scores, corpus.pictures.latest, k, offset)
+
+    def with_encoders(self, wrap: Callable[[Encoder], Encoder]) -> "SnapshotSource":
+        encoders = {modality: wrap(encoder) for modality, encoder in self.snapshot.encoders.items()}
+        return replace(self, snapshot=replace(self.snapshot, encoders=encoders))
+
+    def for_episode(self, hiding: Iterable[str], with_faults: bool) -> "SnapshotSource":
+        return self
+
+    def try_rankers(self, *, pictures: bool = True) -> None:
+        """So that a missing model is one error now, and not one in every call."""
+        self.search(TextSearch("a", 1))
+        if pictures:
+            self.search_images("a", 1, 0, None)
+
+    def picture_ranker(self) -> ImageRanker:
+        snapshot = self.snapshot
+        if BASIC in (self.image_ranker, snapshot.manifest.recipe["image_encoder"]):
+            return BasicRanker(snapshot)
+        if snapshot.image_vectors is None:
+            raise Unavailable(
+                "This snapshot was built without an image encoder. Build it with one, or choose the "
+                'model-free ranker: --image-ranker basic, or Web.open(..., image_ranker="basic").'
+            )
+        return ModelRanker(
+            snapshot.image_vectors, snapshot.corpus.pictures.groups, snapshot.encoders["image"]
+        )
