@@ -15,6 +15,7 @@ theme:
     - navigation.footer
     - navigation.tabs
     - toc.follow
+    - toc.integrate
   palette:
     - media: "(prefers-color-scheme: light)"
       scheme: default
@@ -50,8 +51,9 @@ plugins:
             allow_inspection: false
             docstring_section_style: list
             docstring_style: google
-            filters: ["!^_"]
+            filters: public
             heading_level: 2
+            inherited_members: true
             line_length: 80
             merge_init_into_class: true
             separate_signature: true
