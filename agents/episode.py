@@ -2,17 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import Any, Literal
 
 from ..simulator.hits import Hit
 from ..simulator.images.boxes import Box
 from .geometry.masks import Mask
 
-if TYPE_CHECKING:
-    from ..simulator import Web
-    from .models.model import Model
-
 SCENE_KINDS = GROUND, SEGMENT, VQA = "ground", "segment", "vqa"
+LOCAL_KINDS = ("level1", "level2")
+"""InterLV-Search asks these of a knowledge base, in which each entity has its pictures."""
 Wanted = Literal["text", "box", "mask", "choice"]
 WANTED: dict[str, Wanted] = {GROUND: "box", SEGMENT: "mask", VQA: "choice"}
 
@@ -35,6 +33,8 @@ class Question:
 
 @dataclass(frozen=True)
 class Answer:
+    """What an agent gives back, where a bare string is not enough."""
+
     text: str
     """Beside a box, mask or choice: the name of what the agent took the target to be."""
     stop_reason: str = "answered"
@@ -49,6 +49,8 @@ class Answer:
 
 @dataclass(frozen=True)
 class ToolCall:
+    """One use of a tool, as the report shows it and the scorer counts it."""
+
     tool: str
     arguments: dict[str, Any]
     output: Any = None
@@ -70,12 +72,10 @@ def search_call(query: str, hits: Sequence[Hit]) -> ToolCall:
 
 @dataclass(frozen=True)
 class Step:
+    """One turn of an episode."""
+
     reply: str
     """What the model said, tags and all."""
     calls: tuple[ToolCall, ...] = ()
     memory: str | None = None
     """The long-term memory after this step, if the agent keeps one."""
-
-
-class Agent(Protocol):
-    def __call__(self, question: Question, web: "Web", model: "Model", /) -> Answer | str: ...

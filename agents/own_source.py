@@ -9,41 +9,44 @@ from collections.abc import Iterator
 from contextlib import suppress
 from importlib.util import cache_from_source, resolve_name
 from pathlib import Path
+from types import ModuleType
 
 from ..common.canonical import sha256
 from ..common.errors import StillwebError
-from .episode import Agent
+from ..common.registry import imported
+from .interface import AgentSpec
 
 Source = dict[str, str]
 """A hash for each of the user's own modules that the agent is made of."""
 _SEEN = "__stillweb_source__"
 
 
-def import_agent(name: str) -> tuple[Agent, Source]:
-    module_name, _, attribute = name.partition(":")
-    # A console script, unlike `python`, does not look in the working directory.
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    try:
-        module = importlib.import_module(module_name)
-        files = _own_files(module_name, getattr(module, "__file__", None))
-        source = {each: _hash(path.read_bytes()) for each, path in files.items()}
-        # Python would go on running what it imported before the files were edited.
-        if getattr(module, _SEEN, source) != source and module_name != "__main__":
-            for each, path in files.items():
-                sys.modules.pop(each, None)
-                Path(cache_from_source(str(path))).unlink(missing_ok=True)
-            module = importlib.import_module(module_name)
-        setattr(module, _SEEN, source)
-        agent: Agent = getattr(module, attribute)
-    except Exception as error:  # The user's module can raise anything.
-        raise StillwebError(f"Cannot load the agent {name}: {type(error).__name__}: {error}") from error
-    if not callable(agent):
-        raise StillwebError(f"The agent {name} must be a callable that takes (question, web, model).")
+def import_agent(reference: str) -> tuple[AgentSpec, Source]:
+    """`reference` is `module:object`, where the object is an agent or its `AgentSpec`."""
+    own, module = imported("agent", reference, _as_it_is_now), reference.partition(":")[0]
+    if not (callable(own) or isinstance(own, AgentSpec)):
+        raise StillwebError(
+            f"The agent {reference} must be a callable that takes (question, web, model), or an AgentSpec."
+        )
+    source = getattr(sys.modules[module], _SEEN)
     if not source:
         with suppress(OSError, TypeError):  # A notebook has no file, but keeps its cells' text.
-            source = {module_name: _hash(inspect.getsource(agent).encode())}
-    return agent, source
+            source = {module: _hash(inspect.getsource(own if callable(own) else own.make).encode())}
+    return AgentSpec(lambda settings: own) if callable(own) else own, source
+
+
+def _as_it_is_now(name: str) -> ModuleType:
+    module = importlib.import_module(name)
+    files = _own_files(name, getattr(module, "__file__", None))
+    source = {each: _hash(path.read_bytes()) for each, path in files.items()}
+    # Python would go on running what it imported before the files were edited.
+    if getattr(module, _SEEN, source) != source and name != "__main__":
+        for each, path in files.items():
+            sys.modules.pop(each, None)
+            Path(cache_from_source(str(path))).unlink(missing_ok=True)
+        module = importlib.import_module(name)
+    setattr(module, _SEEN, source)
+    return module
 
 
 def _hash(code: bytes) -> str:
@@ -62,12 +65,12 @@ def _own_files(module: str, file: str | None) -> dict[str, Path]:
         if name in files:
             continue
         files[name] = path
-        for imported in _imports(name, path):
-            top = imported.partition(".")[0]
+        for wanted in _imports(name, path):
+            top = wanted.partition(".")[0]
             if top != "stillweb" and (not is_installed or top == module.partition(".")[0]):
-                stem = root.joinpath(*imported.split("."))
+                stem = root.joinpath(*wanted.split("."))
                 waiting += [
-                    (imported, e) for e in (stem / "__init__.py", stem.with_suffix(".py")) if e.is_file()
+                    (wanted, e) for e in (stem / "__init__.py", stem.with_suffix(".py")) if e.is_file()
                 ]
     return dict(sorted(files.items()))
 

@@ -52,7 +52,7 @@ class Toolbox:
     NAMES: ClassVar[tuple[str, ...]]
 
     def __init__(self, web: Web, model: Model, gallery: Gallery) -> None:
-        self.version = model._versions[self.AGENT]
+        self.version = model.versions[self.AGENT]
         """The agent's prompt version, which fixes what the tools print."""
         self.web = web
         self.model = model

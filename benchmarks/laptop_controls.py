@@ -14,12 +14,12 @@ import numpy as np
 from rewording import FORMS, form_at, reworded
 from shared_data import workspace
 
-from stillweb.agents.registry import choose_agent
 from stillweb.common.files import write_rows
 from stillweb.evaluation import RunSettings, generate_tasks, run
+from stillweb.runs.agents import choose_agent
 from stillweb.runs.scoring.overlap import ENOUGH_IOU
 from stillweb.runs.scoring.scores import wilson_interval
-from stillweb.tasks.task import read_tasks, scene_picture
+from stillweb.tasks.formats.reading import read_tasks, scene_picture
 
 FOLDER = workspace("laptop-controls")
 COUNTS = {"level1": 30, "ground": 50, "segment": 50, "vqa": 50}

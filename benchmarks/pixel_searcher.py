@@ -7,7 +7,7 @@ from shared_data import workspace
 from stillweb.agents.geometry.boxes import iou
 from stillweb.evaluation import RunSettings, generate_tasks, run
 from stillweb.runs.folder import RunFolder
-from stillweb.tasks.task import read_tasks
+from stillweb.tasks.formats.reading import read_tasks
 
 FOLDER = workspace("pixel-searcher")
 COUNTS = {"ground": 50, "segment": 50, "vqa": 50}

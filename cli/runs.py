@@ -64,6 +64,9 @@ def add_agent_options(parser: "argparse._ActionsContainer", default: str = "inte
         f"or module:object (default: {default})",
     )
     add_model_options(parser)
+    parser.add_argument(
+        "--backend", metavar="NAME", help="a back end of your own, by name or as module:object"
+    )
     add_scene_options(parser)
     add_judge_options(parser)
     parser.add_argument(

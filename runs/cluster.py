@@ -13,7 +13,6 @@ from typing import Any
 from ..agents import Web
 from ..agents.models.budget import Stopped
 from ..agents.models.local.profiles import thread_count
-from ..agents.models.opening import is_elsewhere
 from ..agents.models.relay import relay_folder
 from ..agents.models.reuse import Entry, Reusable
 from ..agents.models.tape import Tape
@@ -24,10 +23,9 @@ from ..simulator.encoders.hub import model_name
 from ..simulator.storage.snapshot import is_built_in
 from ..tasks.task import Task
 from .episodes import Episode, Play
-from .models import Cast, Shared, has_model, load_cast
+from .models import Cast, Shared, backend_of, load_cast
 from .player import Player
 from .settings import PathLike, RunSettings
-from .teacher import ORACLE
 
 Store = Callable[[Episode], None]
 Pictures = dict[str, bytes]
@@ -67,7 +65,7 @@ _worker = cache(_Worker)
 
 
 def _described(name: str, packed: bytes, _: None) -> dict[str, Any]:
-    return _worker().opened(name, packed)[2].described()
+    return _worker().opened(name, packed)[2].header
 
 
 def _played(
@@ -82,7 +80,7 @@ def _played(
     for handle, original in pictures.items():
         (uploads / handle).write_bytes(original)
     tape = Tape(reuse=job.responses)
-    player = Player(cast.agent.agent, web, cast.backend, tape, job.header, None, cast.segmenter)
+    player = Player(cast.agent, web, cast.backend, tape, job.header, None, cast.segmenter)
     episode = player.play(job.tasks[place], repeat=repeat)
     return (
         episode,
@@ -99,11 +97,7 @@ class RemoteRun:
             raise StillwebError("A run on the live web cannot use a cluster.")
         if relay_folder(settings.model):
             raise StillwebError("A run through a relay cannot use a cluster. Give --workers instead.")
-        is_local = (
-            has_model(settings)
-            and not is_elsewhere(settings.model, settings.endpoint)
-            and settings.model != ORACLE
-        )
+        is_local = backend_of(settings) == "local"
         # Episodes repeat under the same number of threads, so every node takes this machine's.
         threads = thread_count(settings.threads)
         self._cluster = Cluster(threads if is_local else 1, uses_model=is_local)
@@ -117,13 +111,11 @@ class RemoteRun:
             header,
             Reusable(),
         )
+        self.header: dict[str, Any]
+        (self.header,) = self._spread(_described, self._job, [None])
 
     def _spread(self, work: Callable[..., Any], job: _Job, items: Iterable[Any]) -> Iterator[Any]:
         return self._cluster(partial(work, uuid.uuid4().hex, pickle.dumps(job)), items)
-
-    def described(self) -> dict[str, Any]:
-        (described,) = self._spread(_described, self._job, [None])
-        return dict(described)
 
     def play(self, plays: Sequence[Play], store: Store, *, tape: Tape, pictures: Path) -> Iterator[None]:
         def carried(task: Task) -> Pictures:

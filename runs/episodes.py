@@ -45,7 +45,7 @@ def play(task: Task, agent: Agent, web: Web, model: Model) -> Episode:
         "steps": steps,
         "seconds": round(time.monotonic() - started, 2),
     }
-    usage = {"usage": model._usage.row()} if model._usage.calls else {}
+    usage = {"usage": model.usage.row()} if model.usage.calls else {}
     return dict(json.loads(to_json(episode | pointed | usage)))
 
 

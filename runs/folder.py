@@ -10,7 +10,8 @@ from ..agents.versions import FIRST, NEWEST, Versions, check_version
 from ..common.errors import StillwebError
 from ..common.files import check_format, claimed, write_json, write_rows
 from ..common.journal import Journal
-from ..tasks.task import Task, read_tasks
+from ..tasks.formats.reading import read_tasks
+from ..tasks.task import Task
 from .episodes import Episode, by_repeat
 
 RUN_FORMAT = 2

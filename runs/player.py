@@ -9,10 +9,9 @@ from ..agents import Agent, Model, Question, Step, Web
 from ..agents.models.base import Backend, KnownAs, Request, Segmenter, Turn
 from ..agents.models.tape import Tape, TapedEncoder, TapeMiss
 from ..agents.models.usage import Usage
-from ..agents.registry import ChosenAgent, choose_agent
-from ..agents.versions import FIRST, NEWEST, Versions
-from ..common.errors import StillwebError, Unavailable
-from ..tasks.oracle import Oracle, is_solvable
+from ..agents.versions import FIRST
+from ..common.errors import Unavailable
+from ..tasks.oracle import is_solvable
 from ..tasks.task import Task
 from .episodes import Episode, episodes_digest, key_of, play, play_name
 from .remarks import remarks_on
@@ -50,23 +49,6 @@ class RunResult:
         outcome = episodes_digest(episodes), scores.fractions(), len(episodes), failed, scores
         about = (Usage.of(header.get("spent")), tuple(remarks_on(header))) if header else (Usage(), ())
         return cls(*outcome, tuple(differing), *about)
-
-
-def agent_for(
-    name: str,
-    settings: Mapping[str, object],
-    profile: str,
-    tasks: Sequence[Task],
-    versions: Versions = NEWEST,
-) -> ChosenAgent:
-    if name != "oracle":
-        return choose_agent(name, settings, profile, versions)
-    withhold = str(settings.get("withhold", False)).lower()
-    if settings.keys() - {"withhold"} or withhold not in ("true", "false"):
-        raise StillwebError("The oracle has one setting: withhold=true or withhold=false.")
-    return ChosenAgent(
-        name, Oracle(tasks, withhold == "true"), {"withhold": withhold == "true"}, Oracle.VERSION
-    )
 
 
 class Absent:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..agents.models.usage import Usage
-from ..agents.registry import pixel_searcher_settings
+from ..agents.registry import AUTO_PARTS, settings_by_part
 
 
 def remarks_on(header: Mapping[str, Any]) -> Iterator[str]:
@@ -26,9 +26,8 @@ def remarks_on(header: Mapping[str, Any]) -> Iterator[str]:
         and header["profile"] != "none"
     ):
         yield "The repeats were asked at temperature 0, so they may hardly differ. Give --temperature."
-    settings = header["agent_settings"]
-    parts = (settings, settings.get("interlv", {}), pixel_searcher_settings(header["agent"], settings))
-    if any(part.get("stepwise") for part in parts):
+    parts = settings_by_part(header["agent"], header["agent_settings"])
+    if any(parts.get(name, {}).get("stepwise") for name in AUTO_PARTS):
         yield (
             "With stepwise=true, queries are cut out of the question by rules that suit generated tasks. "
             "The score says little about the model, and falls on reworded questions."

@@ -4,12 +4,14 @@ from pathlib import Path
 
 from ..agents import Web
 from ..agents.models.tape import Tape, TapeMiss
+from ..agents.registry import prompt_version
 from ..agents.versions import check_version
 from ..common.progress import progress
+from .agents import choose_agent
 from .episodes import by_repeat, episodes_digest, play_name, plays_of
 from .find_snapshot import find_snapshot
 from .folder import RunFolder, scored_as
-from .player import Absent, OnStep, Player, RunResult, agent_for
+from .player import Absent, OnStep, Player, RunResult
 from .scoring.judge import Judge
 from .scoring.scores import score_episodes
 from .settings import PathLike
@@ -17,10 +19,9 @@ from .settings import PathLike
 
 def replayer(folder: RunFolder, snapshot: PathLike | None, on_step: OnStep | None = None) -> Player:
     header = folder.finished_header()
-    chosen = agent_for(
-        header["agent"], header["agent_settings"], "gpu", folder.tasks(), folder.prompt_versions()
-    )
-    check_version(header["agent"], header["prompt_version"], chosen.prompt_version)
+    name = header["agent"]
+    chosen = choose_agent(name, header["agent_settings"], tasks=folder.tasks())
+    check_version(name, header["prompt_version"], prompt_version(name, folder.prompt_versions()))
     web = Web.open(
         snapshot or find_snapshot(header["snapshot"], header["snapshot_id"], folder.path),
         id=header["snapshot_id"],

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..agents.models.base import BY_REPLAY
-from ..agents.registry import choose_agent
 from ..common.canonical import to_json
 from ..common.errors import StillwebError
 from ..tasks.task import Task
+from .agents import find_agent
 from .folder import PLAN, RunFolder
 
 Header = dict[str, Any]
@@ -49,9 +49,9 @@ def _as_first_stored(before: Header, header: Header) -> Header:
             _log.warning("The run knows its model only as %s. It goes on as if this were the same one.", name)
         kept |= {"model": before["model"], "full_model": full}
     agent, settings = before["agent"], before["agent_settings"]
-    is_comparable = agent == header["agent"] and settings and agent != "oracle"
-    if is_comparable and choose_agent(agent, settings, "gpu").settings == header["agent_settings"]:
-        kept["agent_settings"] = settings
+    if agent == header["agent"] and not header["agent_source"]:
+        today = find_agent(agent)[0].settings.complete(settings).model_dump(mode="json")
+        kept |= {"agent_settings": settings} if today == header["agent_settings"] else {}
     return kept
 
 

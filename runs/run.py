@@ -21,7 +21,8 @@ from ..common.workers import at_once, connected
 from ..kg.terms import WIKIDATA
 from ..simulator.conditions.settings import load_conditions
 from ..simulator.web import under_conditions
-from ..tasks.task import Task, read_tasks, with_handles
+from ..tasks.formats.reading import read_tasks, with_handles
+from ..tasks.task import Task
 from .cluster import RemoteRun, Store
 from .episodes import Episode, Play, by_repeat, key_of, plays_of
 from .find_snapshot import LIVE, remember_snapshot
@@ -99,7 +100,7 @@ def run_on(
         remote = None if settings.ray is None else RemoteRun(snapshot, settings, listed, header)
         cast = remote or load_cast(settings, listed, web, shared, header["prompt_versions"])
         judge = load_judge(settings, shared)
-        header |= cast.described()
+        header |= cast.header
         header |= {"judge": judge and judge.identity, "judge_details": judge and judge.details}
         header |= continued(folder, header, listed)
         budget = shared.budget or Budget(settings.max_cost, settings.max_tokens)
@@ -116,7 +117,7 @@ def run_on(
         if isinstance(cast, RemoteRun):
             played = partial(cast.play, tape=tape, pictures=folder.pictures)
         else:
-            player = Player(cast.agent.agent, web, cast.backend, tape, header, on_step, cast.segmenter)
+            player = Player(cast.agent, web, cast.backend, tape, header, on_step, cast.segmenter)
             played, backends["model"] = partial(_play_here, player, settings.workers), cast.backend
         plays = plays_of(listed, settings.repeats)
         with accounting(folder, tape, backends, len(plays)):

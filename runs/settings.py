@@ -20,6 +20,8 @@ class RunSettings:
     profile: str | None = None
     model: str | None = None
     endpoint: str | None = None
+    backend: str | None = None
+    """A back end of your own, by its registered name or as `module:object`."""
     model_options: Mapping[str, object] = field(default_factory=dict)
     """Such as `reasoning_effort`, `max_reply_tokens`, `extra` and prices."""
     segmenter: str | None = None

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from ..agents import Web
 from ..agents.interlv.actions import write_action
+from ..agents.interlv.policy import MEMORY_STAGE
 from ..agents.models.base import Request
 from ..agents.pixel_searcher import prompts as stages
 from ..agents.webwatcher.protocol import write_answer, write_call
@@ -118,7 +119,7 @@ class _Script:
         )
 
     def interlv(self, request: Request) -> str:
-        if request.prompt.startswith("Rewrite the notes"):
+        if request.stage == MEMORY_STAGE:
             return "\n".join(f"status: {move.thought}" for move in self._made[-12:])
         move = self._next()
         calls: dict[str, tuple[str, dict[str, Any]]] = {
@@ -143,24 +144,27 @@ class _Script:
         queries = [move.text for move in moves_for(task) if move.tool == "search"]
         entity = {"entity_name": task.answer, "visual_category": task.scene.category, "entity_type": "object"}
         named = entity | {"key_cues": [], "confidence": 1}
-        if request.prompt.endswith(stages.SEARCH.reply.example):
+        if request.stage == stages.SEARCH.name:
             is_done = len(self._made) >= len(queries)
             return json.dumps(
                 {"action": "ANSWER"} | named if is_done else {"action": "SEARCH", "query": self._next().text}
             )
         replies = {
-            stages.DECOMPOSE: {"sub_questions": [task.question]},
-            stages.VERIFY: {
+            stages.DECOMPOSE.name: {"sub_questions": [task.question]},
+            stages.VERIFY.name: {
                 "is_consistent": True,
                 "consistency_score": 5,
                 "issues": [],
                 "followup_queries": [],
             },
-            stages.FINAL_TARGET: named,
-            stages.DIRECT: {"bbox": self._box(), "confidence": 1, "reason": f"It is like {task.answer}."},
+            stages.FINAL_TARGET.name: named,
+            stages.DIRECT.name: {
+                "bbox": self._box(),
+                "confidence": 1,
+                "reason": f"It is like {task.answer}.",
+            },
         }
-        fitting = (reply for stage, reply in replies.items() if request.prompt.endswith(stage.reply.example))
-        return next(map(json.dumps, fitting), "")
+        return json.dumps(replies[request.stage]) if request.stage in replies else ""
 
     def _box(self) -> list[int]:
         """In thousandths."""

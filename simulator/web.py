@@ -147,7 +147,9 @@ class Web:
         self.source.check("search")
         _check_search(k, offset, query)
         listing = self._snapshot.corpus.pages.listing
-        asked = TextSearch(query, k, offset, keep=None if keep is None else lambda record: keep(listing(record)))
+        asked = TextSearch(
+            query, k, offset, keep=None if keep is None else lambda record: keep(listing(record))
+        )
         return [
             (hit, None if record is None else listing(record)) for record, hit in self.source.search(asked)
         ]

@@ -25,6 +25,8 @@ class Candidate:
 
 @dataclass(frozen=True, kw_only=True)
 class Hop:
+    """One step of a task's gold evidence, from the entity `source` along `relation` to `entity`."""
+
     step: Literal["follow", "pick", "read", "look", "find", "identify", "sift"] = "find"
     """Follow a relation; pick one of its values by their pictures; read a number; look at a picture.
     Identify the question's picture; sift a relation's values by a clue.

@@ -12,7 +12,7 @@ from decimal import Decimal
 from PIL import Image
 
 from ..agents import Answer, Model, Question, Step, ToolCall, Web
-from ..agents.episode import search_call
+from ..agents.episode import LOCAL_KINDS, search_call
 from ..common.errors import NotFound, StillwebError, ToolFault
 from ..corpus.colours import ZONES
 from ..kg.terms import PAGE_SUBJECT
@@ -24,7 +24,7 @@ from .evidence import DATE, Candidate, Hop, fits, mentions
 from .task import Task
 
 TOP = 5
-_GRAPH_KINDS, _ENTITY_PICTURE_KINDS = ("level2",), ("level1", "level2")
+_GRAPH_KIND = "level2"
 
 
 class Lost(StillwebError):
@@ -139,7 +139,7 @@ class Walk:
         return looks_of(picture).certain.get(hop.attribute, "") if is_measured else hop.value, pages
 
     def _related(self, hop: Hop, wanted: Sequence[Hop | Candidate]) -> list[str]:
-        if self.kind in _GRAPH_KINDS:
+        if self.kind == _GRAPH_KIND:
             self._look_up(hop, {each.entity for each in wanted})
             return []
 
@@ -186,7 +186,7 @@ class Walk:
 
     def _picture(self, owner: Candidate, noun: str) -> tuple[Image.Image, list[str]]:
         pages = []
-        if self.kind in _ENTITY_PICTURE_KINDS:
+        if self.kind in LOCAL_KINDS:
             shown = self.web.graph.entity(owner.entity).images
         else:
             pages = [
@@ -228,8 +228,6 @@ def is_solvable(task: Task, web: Web) -> bool | None:
 
 class Oracle:
     """The one agent that is given the tasks' evidence."""
-
-    VERSION = 1
 
     def __init__(self, tasks: Iterable[Task], withhold: bool) -> None:
         self._tasks = {task.id: task for task in tasks}

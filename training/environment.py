@@ -15,7 +15,8 @@ from ..common.errors import StillwebError, require
 from ..corpus.pictures import to_png
 from ..runs.player import NoModel
 from ..runs.settings import PathLike
-from ..tasks.task import Task, read_tasks, with_handles
+from ..tasks.formats.reading import read_tasks, with_handles
+from ..tasks.task import Task
 
 Observed = str | list[dict[str, Any]]
 

@@ -23,9 +23,9 @@ def direct(question: Question, web: Web, model: Model) -> Answer:
 
 
 def _point(question: Question, scene: Image.Image, model: Model) -> Answer:
-    frame = model._frame(scene)
+    frame = model.frame(scene)
     prompt = f"{question.text}\nReply with one tight box around exactly one object. {frame.wording}"
-    reply = model._reply(prompt, [frame.shown], max_tokens=1024, pattern=f" ?{frame.pattern}")
+    reply = model.reply(prompt, [frame.shown], max_tokens=1024, pattern=f" ?{frame.pattern}")
     model.record(Step(reply.text))
     numbers = _FOUR_NUMBERS.search(reply.said)
     box = frame.read(list(numbers.groups())) if numbers else None
@@ -34,7 +34,7 @@ def _point(question: Question, scene: Image.Image, model: Model) -> Answer:
 
 
 def _choose(question: Question, scene: Image.Image, model: Model) -> Answer:
-    frame, letters = model._frame(scene), ascii_uppercase[: len(question.options)]
+    frame, letters = model.frame(scene), ascii_uppercase[: len(question.options)]
     listed = "\n".join(
         f"{letter}. {option}" for letter, option in zip(letters, question.options, strict=True)
     )
@@ -43,9 +43,9 @@ def _choose(question: Question, scene: Image.Image, model: Model) -> Answer:
         f"{frame.wording} The box is {box}.\n"
         f"Question: {question.text}\nChoices:\n{listed}\nAnswer with the letter."
     )
-    reply = model._reply(prompt, [frame.shown], max_tokens=1024, pattern=f" ?(?:Answer: )?[{letters}]")
+    reply = model.reply(prompt, [frame.shown], max_tokens=1024, pattern=f" ?(?:Answer: )?[{letters}]")
     model.record(Step(reply.text))
-    if model._versions["direct"] == 1:
+    if model.versions["direct"] == 1:
         named = re.findall(rf"\b[{letters}]\b", reply.said)[:1]
     else:
         named = _chosen(reply.said, letters)

@@ -1,7 +1,7 @@
 """A rule-based agent for `level1` questions: no model, real searches. It is a probe for ablations."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 import numpy as np
@@ -16,7 +16,6 @@ from ..episode import Answer, Question, Step, ToolCall, search_call
 from ..models.model import Model
 from ..settings import AgentSettings
 
-VERSION = 1
 Found = TypeVar("Found")
 _NAME = r"[A-ZÀ-Þ][^\s,?.|:()]*(?: (?:(?:and|de|del|du|la|of|the|al|an) ){0,2}[A-ZÀ-Þ][^\s,?.|:()]*)*"
 _ONE_SENTENCE = re.compile(r"(?P<ask>.*) of the (?P<picture>\w+) of (?P<clue>.*)\?")
@@ -28,10 +27,6 @@ class Settings(AgentSettings):
     """How many results of each search it reads."""
     retries: int = Field(default=0, ge=0)
     """After a fault or an empty reply."""
-
-    @classmethod
-    def complete(cls, given: Mapping[str, object], profile: str = "") -> "Settings":
-        return cls._parse({}, given)
 
 
 class RuleBased:

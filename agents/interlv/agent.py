@@ -2,7 +2,7 @@
 
 from ...simulator import Web
 from ..display import thought_in
-from ..episode import Answer, Question, Step, ToolCall
+from ..episode import LOCAL_KINDS, Answer, Question, Step, ToolCall
 from ..gallery import Gallery
 from ..models.model import Model
 from .actions import DONE, actions_in
@@ -14,7 +14,6 @@ from .stepwise import Stepwise
 from .web_tools import WebTools
 
 _BATCH = 2
-_LOCAL_KINDS = ("level1", "level2")
 _NO_ACTION = ToolCall("text", {}, error="The reply holds no action tag. Use one.", valid=False)
 _NO_CALL = ToolCall("text", {}, error="Call a tool, or give the answer as <done>answer</done>.", valid=False)
 
@@ -41,7 +40,7 @@ class InterLV:
         settings, gallery = self._settings, Gallery(web)
         for handle in question.images:
             gallery.add(handle, "given with the question", series="input")
-        is_local = settings.mode == "local" or (settings.mode == "auto" and question.kind in _LOCAL_KINDS)
+        is_local = settings.mode == "local" or (settings.mode == "auto" and question.kind in LOCAL_KINDS)
         tools = (LocalTools if is_local else WebTools)(web, model, gallery)
         if is_local and not settings.graph_tool:
             tools.names.remove(GRAPH_TOOL)

@@ -12,7 +12,7 @@ from .actions import DONE, parse_actions
 from .grammar import turn_pattern
 from .state import State
 
-MEMORY_LINES = 15
+MEMORY_LINES, MEMORY_STAGE = 15, "memory"
 
 
 class Policy(Protocol):
@@ -32,13 +32,14 @@ class WholePrompt:
         is_native = state.settings.native_tools
         pattern = turn_pattern(state.tools) if state.settings.constrain and not is_native else None
         message = Turn("user", prompts.turn(state), tuple(state.pixels(state.attached())))
-        return model._chat(Call([message], 4096, pattern, tools=state.tools.schemas() if is_native else ()))
+        tools = state.tools.schemas() if is_native else ()
+        return model.replies([Call([message], 4096, pattern, tools=tools)])[0]
 
     def remember(self, state: State, new_calls: Sequence[ToolCall], model: Model) -> str:
-        notes = model._reply(prompts.memory(state, new_calls), whole=False).said
+        notes = model.reply(prompts.memory(state, new_calls), whole=False, stage=MEMORY_STAGE).said
         return "\n".join([line for line in notes.splitlines() if line.strip()][:MEMORY_LINES]) or state.memory
 
     def final_answer(self, state: State, model: Model) -> str:
-        said = model._reply(prompts.final_answer(state), state.pixels(state.attached()), max_tokens=256).said
+        said = model.reply(prompts.final_answer(state), state.pixels(state.attached()), max_tokens=256).said
         tagged = [action.arguments["answer"] for action in parse_actions(said, "") if action.tag == DONE]
         return str(tagged[0]) if tagged else said

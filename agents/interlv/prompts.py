@@ -2,13 +2,10 @@
 
 import json
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from ..episode import ToolCall
 from ..versions import FROZEN_WEB, NEWEST
-
-if TYPE_CHECKING:
-    from .state import State
+from .state import State
 
 PROMPT_VERSION = NEWEST["interlv"]
 
@@ -41,13 +38,13 @@ def _sections(*sections: tuple[str, str]) -> str:
     return "\n\n".join(f"{title}:\n{text}" if title else text for title, text in sections if text)
 
 
-def _pictures(state: "State") -> list[tuple[str, str]]:
+def _pictures(state: State) -> list[tuple[str, str]]:
     stored = "\n".join(f"{each.name}: {each.about}" for each in state.tools.gallery.stored.values())
     attached = ", ".join(f"picture {place} is {each.name}" for place, each in enumerate(state.attached(), 1))
     return [("Stored pictures", stored), ("Attached", attached)]
 
 
-def turn(state: "State") -> str:
+def turn(state: State) -> str:
     is_native = state.settings.native_tools
     return _sections(
         ("", _ADVICE + f" {FROZEN_WEB}" * (state.tools.version > 1 and state.settings.protocol != "paper")),
@@ -65,7 +62,7 @@ def turn(state: "State") -> str:
     )
 
 
-def memory(state: "State", new_calls: Sequence[ToolCall]) -> str:
+def memory(state: State, new_calls: Sequence[ToolCall]) -> str:
     reasoning = state.reasoning if state.settings.memory_of_reasoning and state.tools.version > 1 else ""
     kept = (
         "what a result showed, or what the searcher saw in a picture or concluded (marked as such)"
@@ -86,7 +83,7 @@ def memory(state: "State", new_calls: Sequence[ToolCall]) -> str:
     )
 
 
-def final_answer(state: "State") -> str:
+def final_answer(state: State) -> str:
     return _sections(
         ("Question", state.question.text),
         ("Memory", state.memory),
@@ -94,7 +91,3 @@ def final_answer(state: "State") -> str:
         *_pictures(state),
         ("", "The search is over. Answer the question in a few words, with no tags and no explanation."),
     )
-
-
-def summary(text: str, instruction: str) -> str:
-    return _sections(("", instruction or "Sum up this text in 3 to 6 bullet points."), ("Text", text))

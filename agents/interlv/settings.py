@@ -1,17 +1,20 @@
 """The agent's settings, which `--set KEY=VALUE` changes."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field
 
 from ...common.errors import StillwebError
 from ..settings import PaperSettings
 
-_BEYOND_THE_PAPER = ("graph_tool", "constrain", "stepwise", "native_tools", "memory_of_reasoning")
-
 
 class Settings(PaperSettings):
+    """InterLV's settings. `complete` gives those of a profile."""
+
+    _BEYOND_THE_PAPER = ("graph_tool", "constrain", "stepwise", "native_tools", "memory_of_reasoning")
+    _LAPTOP: ClassVar = {"stepwise": True, "max_iters": 4, "max_images": 1}
+    _PAPER: ClassVar = {"memory": False, "max_images": None}
     mode: Literal["auto", "local", "web"] = "auto"
     """`auto` gives the local tools to level 1 and 2 tasks, and the web tools to all others."""
     max_iters: int = Field(default=10, ge=0)
@@ -29,15 +32,8 @@ class Settings(PaperSettings):
     """How many of the newest pictures the model is shown; None for all."""
 
     @classmethod
-    def complete(cls, given: Mapping[str, object], profile: str = "gpu") -> "Settings":
-        """Fill in the defaults of the protocol and the profile."""
-        defaults: Mapping[str, object] = {}
-        if given.get("protocol") == "paper":
-            defaults = dict.fromkeys(("memory", *_BEYOND_THE_PAPER), False) | {"max_images": None}
-        elif profile == "laptop":
-            defaults = {"stepwise": True, "max_iters": 4, "max_images": 1}
-        settings = cls._parse(defaults, given)
-        settings._rule_out_for_paper(*_BEYOND_THE_PAPER)
+    def complete(cls, given: Mapping[str, object], profile: str = "gpu") -> Self:
+        settings = super().complete(given, profile)
         if settings.stepwise and settings.native_tools:
             raise StillwebError("native_tools needs stepwise=false.")
         return settings

@@ -8,7 +8,6 @@ from ...corpus.words import shorten
 from ...simulator.images.boxes import pixel_box
 from ..passages import whole_sentences
 from ..toolbox import Result, Toolbox
-from . import prompts
 
 Count = Annotated[int, Field(ge=1, le=20)]
 Length = Annotated[int, Field(ge=1, le=20_000)]
@@ -56,8 +55,10 @@ class Tools(Toolbox):
 
     def summarize_text(self, text: str, instruction: str = "") -> Result:
         """Condense a text, as the instruction says."""
-        reply = self.model._reply(prompts.summary(text, instruction), max_tokens=300, whole=False)
-        return Result({"summary": reply.prose})
+        prompt = (instruction or "Sum up this text in 3 to 6 bullet points.") + (
+            text and f"\n\nText:\n{text}"
+        )
+        return Result({"summary": self.model.reply(prompt, max_tokens=300, whole=False).prose})
 
     def _caption(self, text: str) -> str:
         """For the list of stored pictures, which is all that stays of a result once the next has come."""

@@ -54,6 +54,8 @@ class NativeCall(NamedTuple):
 
 @dataclass(frozen=True)
 class Turn:
+    """One message of a conversation."""
+
     role: Literal["system", "user", "assistant"]
     text: str
     images: tuple[Image.Image, ...] = ()
@@ -65,6 +67,8 @@ class Turn:
 
 @dataclass(frozen=True)
 class Request:
+    """What a back end is asked. `pattern` is a regular expression that the reply should match."""
+
     prompt: str
     images: tuple[Image.Image, ...]
     max_tokens: int
@@ -78,15 +82,24 @@ class Request:
     """For native tool calling: each one's name, description and JSON Schema of `parameters`."""
     whole: bool = False
     """A part of the reply is of no use, so it may run past `max_tokens` in order to finish."""
+    stage: str = ""
+    """Which part of the agent asks, where the agent says so."""
     stopped: threading.Event = field(default_factory=threading.Event, compare=False)
     """Set when the run ends early. A back end that is waiting then gives up."""
 
     def turns(self) -> tuple[Turn, ...]:
+        """The whole conversation.
+
+        Returns:
+            The history, and then the prompt with its pictures.
+        """
         return *self.history, Turn("user", self.prompt, self.images, answers=self.answers)
 
 
 @dataclass(frozen=True)
 class Completion:
+    """What a back end answers. With a `flaw` ("cut off", "refused" or "empty") it is never an answer."""
+
     text: str
     """With its thoughts, where the model writes them into the text."""
     usage: Usage = UNMETERED
@@ -107,6 +120,8 @@ def as_messages(turns: Iterable[Turn]) -> list[dict[str, Any]]:
 
 
 class Backend(Protocol):
+    """Where a model runs."""
+
     identity: dict[str, Any]
     """Which model this is. It keys the tape, so it holds no path, address or key."""
     details: dict[str, Any]
@@ -114,7 +129,14 @@ class Backend(Protocol):
     elsewhere has an "address": a hash, which keeps the replies of two servers apart."""
 
     def generate(self, request: Request) -> Completion | str:
-        """A stand-in for a model gives bare text, which is taken as it is."""
+        """Answer one request. Several threads may call this at once.
+
+        Args:
+            request: The conversation, and the limits of the reply.
+
+        Returns:
+            The reply. Bare text is a reply with no count of tokens.
+        """
         ...
 
 

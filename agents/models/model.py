@@ -29,6 +29,8 @@ _MOST_AT_ONCE = 16
 
 @dataclass(frozen=True)
 class Call:
+    """One request for `Model.replies`."""
+
     turns: Sequence[Turn]
     """A conversation that ends with a user's turn."""
     max_tokens: int
@@ -37,10 +39,23 @@ class Call:
     """An answer or a decision, of which a part is no use. A note or a description may be cut short."""
     tools: Sequence[dict[str, Any]] | None = None
     """Those to offer for native calls. None if the reply must be words."""
+    stage: str = ""
+    """Which part of the agent asks. The back end is told, and the tape is not."""
 
 
 class Model:
-    """Runs make one for each episode. Every call goes through the run's tape."""
+    """An agent's access to the VLM, the segmenter and the sandbox, for one episode.
+
+    A run makes one for each episode, and stores every call on its tape. Outside a run, get one from
+    `open_model` or `scripted_model`.
+
+    Attributes:
+        steps: What `record` has been given so far.
+        usage: The calls, tokens and cost so far.
+        last_reply: The model's latest reply, if it has been asked.
+        versions: The prompt version of each built-in agent. Those agents read it here, so that they
+            keep to it inside a user's agent too.
+    """
 
     def __init__(
         self,
@@ -56,12 +71,11 @@ class Model:
         sample: object = None,
         versions: Versions = NEWEST,
     ) -> None:
-        """A model that does not repeat itself shares replies only within one `sample`."""
+        # A model that does not repeat itself shares replies only within one sample.
         self._sample = sample
-        # The built-in agents ask for theirs here, so that they keep to it inside a user's agent too.
-        self._versions = versions
-        self._usage = Usage()
-        self._last: Response | None = None
+        self.versions = versions
+        self.usage = Usage()
+        self.last_reply: Response | None = None
         self._exchanges = exchanges
         self._segmenter = segmenter
         self._boxes = boxes
@@ -82,21 +96,48 @@ class Model:
         pattern: str | None = None,
         choices: Sequence[str] | None = None,
     ) -> str:
-        """The reply to one user message.
+        """Ask the model one question.
 
-        A model in this process is held to `pattern`, a regular expression; an endpoint is not.
-        With `choices`, the reply is always one of them: for an endpoint, the nearest to what it said.
-        Otherwise it is as the model wrote it, with any thoughts, which `without_thoughts` takes out.
+        Args:
+            prompt: The user's message.
+            images: Pictures to show with it.
+            max_tokens: The length of the longest reply.
+            pattern: A regular expression. A model in this process is held to it, and an endpoint is not.
+            choices: The reply is always one of these. For an endpoint it is the nearest to what was said.
+
+        Returns:
+            The choice, or else the reply as the model wrote it. `without_thoughts` takes any thoughts out.
+
+        Raises:
+            StillwebError: The choices are empty, or come with a pattern.
+            Unavailable: The model could not be reached, or gave no usable reply.
         """
         if choices is not None:
             if not choices or pattern:
                 raise StillwebError("Give at least one choice, and no pattern beside the choices.")
             pattern = f" ?{any_of(choices)}"
             max_tokens = max(len(choice.encode()) for choice in choices) + 2
-        reply = self._reply(prompt, images, max_tokens=max_tokens, pattern=pattern, whole=choices is not None)
+        reply = self.reply(prompt, images, max_tokens=max_tokens, pattern=pattern, whole=choices is not None)
         return reply.text if choices is None else _nearest(reply.prose, choices)
 
-    def _reply(
+    def chat(self, turns: Sequence[Turn], *, max_tokens: int = 512, pattern: str | None = None) -> str:
+        """Ask the model to go on with a conversation. One that outgrows the context is shortened.
+
+        Args:
+            turns: The conversation so far, which ends with a user's turn.
+            max_tokens: The length of the longest reply.
+            pattern: As for `ask`.
+
+        Returns:
+            The reply as the model wrote it.
+
+        Raises:
+            StillwebError: The turns are not such a conversation.
+            Unavailable: The model could not be reached, or gave no usable reply.
+        """
+        return self.replies([Call(turns, max_tokens, pattern, whole=False)])[0].text
+
+    def reply(
         self,
         prompt: str,
         images: Sequence[Image.Image] = (),
@@ -104,14 +145,40 @@ class Model:
         max_tokens: int = 512,
         pattern: str | None = None,
         whole: bool = True,
+        stage: str = "",
     ) -> Response:
-        return self._chat(Call([Turn("user", prompt, tuple(images))], max_tokens, pattern, whole))
+        """Ask one question, and get the reply both with and without its thoughts.
 
-    def _chat(self, call: Call) -> Response:
-        return self._at_once([call])[0]
+        Args:
+            prompt: The user's message.
+            images: Pictures to show with it.
+            max_tokens: The length of the longest reply.
+            pattern: As for `ask`.
+            whole: Whether a reply that is cut off or empty is an error.
+            stage: Which part of the agent asks, for the back end.
 
-    def _at_once(self, calls: Sequence[Call]) -> list[Response]:
-        """For independent calls. Seeds, results and failure are those of making them in turn."""
+        Returns:
+            The reply.
+
+        Raises:
+            Unavailable: The model could not be reached, or gave no usable reply.
+        """
+        message = Turn("user", prompt, tuple(images))
+        return self.replies([Call([message], max_tokens, pattern, whole, stage=stage)])[0]
+
+    def replies(self, calls: Sequence[Call]) -> list[Response]:
+        """Make calls that do not depend on each other, at the same time if the back end allows it.
+
+        Args:
+            calls: The requests, which may offer tools for native calling.
+
+        Returns:
+            A reply to each call. Seeds, results and failures are those of making the calls in turn.
+
+        Raises:
+            StillwebError: A call's turns are not a conversation that ends with a user's turn.
+            Unavailable: The model could not be reached, or gave no usable reply.
+        """
         numbers = range(self._calls + 1, self._calls + 1 + len(calls))
         self._calls += len(calls)
         width = min(len(calls), _MOST_AT_ONCE) if self._backend.details.get("concurrent") else 1
@@ -122,6 +189,9 @@ class Model:
         return [self._read(call, *each) for call, each in zip(calls, made, strict=True)]
 
     def _taped(self, call: Call, number: int) -> tuple[Request, Entry]:
+        roles = [each.role if isinstance(each, Turn) else None for each in call.turns]
+        if roles[-1:] != ["user"] or not set(roles) <= {"system", "user", "assistant"}:
+            raise StillwebError('A conversation is a list of Turn(role, text) that ends with a "user" turn.')
         *history, last = (
             Turn(each.role, encodable(each.text), tuple(map(fitted, each.images)), each.native, each.answers)
             for each in call.turns
@@ -133,6 +203,7 @@ class Model:
             answers=last.answers,
             tools=tuple(call.tools or ()),
             whole=call.whole,
+            stage=call.stage,
             stopped=self._tape.budget.stopped,
         )
         details = self._backend.details
@@ -149,27 +220,46 @@ class Model:
         return asked(self._backend, request, takes_calls=takes_calls)
 
     def _read(self, call: Call, request: Request, entry: Entry) -> Response:
-        self._usage += Usage.of(entry.get("usage"))
-        self._last = Response.of(entry)
-        self._last.check(whole=call.whole)
+        self.usage += Usage.of(entry.get("usage"))
+        self.last_reply = Response.of(entry)
+        self.last_reply.check(whole=call.whole)
         if self._exchanges is not None:
-            self._exchanges.append((*request.turns(), Turn("assistant", self._last.text)))
-        return self._last
-
-    def _check_last_reply(self) -> None:
-        """A user's agent may do with the start of a reply on its way, but its answer may not rest on one."""
-        if self._last is not None:
-            self._last.check(whole=True)
+            self._exchanges.append((*request.turns(), Turn("assistant", self.last_reply.text)))
+        return self.last_reply
 
     def segment(self, image: Image.Image, box: Sequence[float]) -> Mask:
-        """The segmenter's best mask for a box, in pixels."""
+        """Ask the segmenter for the object in a box.
+
+        Args:
+            image: The picture.
+            box: `[x1, y1, x2, y2]`, in pixels.
+
+        Returns:
+            The segmenter's best mask.
+
+        Raises:
+            StillwebError: The box encloses nothing of the picture.
+            Unavailable: There is no segmenter.
+        """
         image = checked(image)
         prompt = pixel_box(box, "pixels", image.size)
         return parse_mask(
             self._segmented(image, {"box": prompt}, lambda sam: mask_row(sam.mask(image, prompt)))
         )
 
-    def _objects(self, image: Image.Image, grid: int) -> list[tuple[Box, int]]:
+    def objects(self, image: Image.Image, grid: int) -> list[tuple[Box, int]]:
+        """Ask the segmenter what lies under a square grid of points.
+
+        Args:
+            image: The picture.
+            grid: How many points there are along each side.
+
+        Returns:
+            Each object's box in pixels, with the quality of its mask in thousandths.
+
+        Raises:
+            Unavailable: There is no segmenter.
+        """
         found = self._segmented(image, {"grid": grid}, lambda sam: sam.objects(image, grid))
         return [(tuple(box), quality) for box, quality in found]
 
@@ -182,16 +272,38 @@ class Model:
         key = {"kind": "segmenter", "segmenter": segmenter.identity, "image": pixel_hash(image)} | prompt
         return self._tape.call(key, lambda: work(segmenter))
 
-    def _frame(self, image: Image.Image) -> Frame:
+    def frame(self, image: Image.Image) -> Frame:
+        """Prepare a picture for a question about boxes, in this model's own way of writing them.
+
+        Args:
+            image: The picture.
+
+        Returns:
+            The picture to show, the words that explain a box, and the means to read and write one.
+
+        Raises:
+            Unavailable: The model's box convention is not known. `boxes=` declares it.
+        """
         return Frame(image, self._boxes)
 
     def run_python(self, code: str) -> dict[str, Any]:
-        """Run code in the sandbox: `stdout` and `locals`, and `value` or `error` where there is one."""
+        """Run code in the sandbox, which has no files, network or clock.
+
+        Args:
+            code: Plain Python.
+
+        Returns:
+            `stdout` and `locals`, and `value` or `error` where there is one.
+        """
         code = encodable(code)
         return dict(self._tape.call({"kind": "sandbox", "code": code}, lambda: sandbox.run_python(code)))
 
     def record(self, step: Step) -> None:
-        """Add a step to the episode. It is kept even if the episode fails later."""
+        """Add a step to the episode. It is kept even if the episode fails later.
+
+        Args:
+            step: What the model said, and the tool calls that followed.
+        """
         self.steps.append(step)
         if self._on_step:
             self._on_step(step)

@@ -14,6 +14,8 @@ from .thoughts import without_closed_thoughts, without_thoughts
 
 @dataclass(frozen=True)
 class Response:
+    """A model's reply. `calls` are its native tool calls, and `flaw` says what is wrong with it."""
+
     text: str
     """As the model wrote it, thoughts and all."""
     said: str

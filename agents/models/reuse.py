@@ -1,6 +1,6 @@
 """Responses that one run may take from another's tape."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ...common.canonical import digest
@@ -20,9 +20,9 @@ class Reusable:
     seed and repeat, so its entries name their `sample`. Entries name the server's address as `at`.
     """
 
-    def __init__(self, *, from_any_address: bool = False) -> None:
+    def __init__(self, entries: Mapping[str, Entry] | None = None, *, from_any_address: bool = False) -> None:
         self._from_any_address = from_any_address
-        self._entries: dict[str, Entry] = {}
+        self._entries = dict(entries or {})
 
     def _key(self, entry: Entry) -> str:
         request = entry["request"]
@@ -38,6 +38,4 @@ class Reusable:
         return self._entries.get(self._key(wanted))
 
     def copy(self) -> "Reusable":
-        twin = Reusable(from_any_address=self._from_any_address)
-        twin._entries = dict(self._entries)
-        return twin
+        return Reusable(self._entries, from_any_address=self._from_any_address)

@@ -14,6 +14,6 @@ _RESTATEMENT = re.compile(r"^The (?:\S+ ){2,}(?:is|are) (?=\S)")
 
 def brief_answer(model: Model, question: str, images: Sequence[Image.Image], known: str = "") -> str:
     prompt = f"{known}Question: {question}\nGive a very brief answer."
-    reply = one_line(model._reply(prompt, images, max_tokens=48, pattern=_ONE_LINE).prose)
+    reply = one_line(model.reply(prompt, images, max_tokens=48, pattern=_ONE_LINE).prose)
     # Small models restate the question however they are asked: "The colour of ... is red."
     return _RESTATEMENT.sub("", reply).removesuffix(".")

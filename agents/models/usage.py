@@ -7,6 +7,8 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Usage:
+    """What calls to a model used. A back end gives `Usage(calls=1, input_tokens=..., output_tokens=...)`."""
+
     calls: int = 0
     """Requests that were answered. A reply that was asked for again counts each time."""
     input_tokens: int = 0

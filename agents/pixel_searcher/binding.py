@@ -53,7 +53,7 @@ def bind(
 def _direct_box(inquiry: Inquiry, scene: Image.Image, target: Target) -> list[Candidate]:
     if not inquiry.settings.direct_candidate:
         return []
-    frame = inquiry.model._frame(scene)
+    frame = inquiry.model.frame(scene)
     reply = inquiry.ask(prompts.DIRECT, target.pictures(3), frame, **target.fields())
     box = frame.read(reply.get("bbox") or reply.get("bbox_2d"))
     return [Candidate(DIRECT_ID, box, target.hypothesis.name, reply.number("confidence", 1))] if box else []

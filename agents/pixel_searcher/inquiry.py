@@ -29,7 +29,7 @@ class Inquiry:
 
     @property
     def version(self) -> int:
-        return self.model._versions["pixel-searcher"]
+        return self.model.versions["pixel-searcher"]
 
     def ask(
         self, stage: Stage, images: Sequence[Image.Image] = (), frame: Frame | None = None, **fields: object
@@ -37,7 +37,7 @@ class Inquiry:
         return self.ask_at_once([self.call(stage, images, frame, **fields)])[0]
 
     def ask_at_once(self, calls: Sequence[Call]) -> list[Reply]:
-        return [Reply(each.said) for each in self.model._at_once(calls)]
+        return [Reply(each.said) for each in self.model.replies(calls)]
 
     def call(
         self, stage: Stage, images: Sequence[Image.Image] = (), frame: Frame | None = None, **fields: object
@@ -48,7 +48,9 @@ class Inquiry:
         pattern = stage.reply.pattern.replace(BOX, frame.pattern if frame else "")
         pictures = (frame.shown, *images) if frame else tuple(images)
         message = Turn("user", f"{prompt}\n\nReply with JSON alone: {stage.reply.example}", pictures)
-        return Call([message], stage.max_tokens, pattern if self.settings.constrain else None)
+        return Call(
+            [message], stage.max_tokens, pattern if self.settings.constrain else None, stage=stage.name
+        )
 
     def note(self, words: str, tool: str = "", output: Any = None, images: Sequence[str] = ()) -> None:
         calls = (ToolCall(tool, {}, output, images=tuple(images)),) if tool else ()

@@ -34,7 +34,7 @@ def propose(inquiry: Inquiry, scene: Image.Image, sweep: Sweep = FIRST_SWEEP) ->
     """The most salient first. It knows nothing of the target."""
     settings = inquiry.settings
     if settings.proposals == "sam":
-        objects = inquiry.model._objects(scene, settings.sam_grid * sweep.tiles // 2)
+        objects = inquiry.model.objects(scene, settings.sam_grid * sweep.tiles // 2)
         found = [Candidate("", box) for box, _ in sorted(objects, key=lambda each: -_votes(each[0], objects))]
     else:
         found = sorted(_detect(inquiry, scene, sweep), key=lambda each: -area(each.box))
@@ -76,7 +76,7 @@ def _tiles(size: tuple[int, int], count: int) -> Iterator[Box]:
 def _detect(inquiry: Inquiry, scene: Image.Image, sweep: Sweep) -> list[Candidate]:
     most = inquiry.settings.max_boxes * sweep.percent_of_boxes // 100
     tiles = list(_tiles(scene.size, sweep.tiles))
-    frames = [inquiry.model._frame(scene.crop(tile)) for tile in tiles]
+    frames = [inquiry.model.frame(scene.crop(tile)) for tile in tiles]
     replies = inquiry.ask_at_once([inquiry.call(prompts.DETECT, frame=each, most=most) for each in frames])
     found = [
         (Candidate("", (box[0] + x, box[1] + y, box[2] + x, box[3] + y), item.text("label")), (x, y, *end))
@@ -96,7 +96,7 @@ def _is_cut_from(part: Box, whole: Box, tile: Sequence[int]) -> bool:
 
 def _by_saliency(inquiry: Inquiry, scene: Image.Image, candidates: list[Candidate]) -> list[Candidate]:
     """They come largest first, and stay so if the reply rates none."""
-    frame = inquiry.model._frame(scene)
+    frame = inquiry.model.frame(scene)
     lines = [f"{each.id}: {each.label} {frame.write(each.box)}" for each in candidates]
     count = 1 if inquiry.version == 1 else -(-len(lines) // _RATED_AT_ONCE)
     groups = ("\n".join(lines[start::count]) for start in range(count))

@@ -1,25 +1,27 @@
 """The published defaults, a switch for each ablation, and what the laptop profile changes."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field
 
 from ...common.errors import StillwebError
 from ..settings import PaperSettings
 
-_LAPTOP = {
-    "stepwise": True,
-    "proposals": "sam",
-    "scorer": "encoder",
-    "direct_candidate": False,
-    "candidates": 12,
-}
 ADDED_IN_VERSION_2 = ("trust_direct", "drop_fragments", "option_search", "option_references")
-_BEYOND_THE_PAPER = (*ADDED_IN_VERSION_2, "constrain", "stepwise")
 
 
 class Settings(PaperSettings):
+    """Pixel-Searcher's settings. `complete` gives those of a profile."""
+
+    _BEYOND_THE_PAPER = (*ADDED_IN_VERSION_2, "constrain", "stepwise")
+    _LAPTOP: ClassVar = {
+        "stepwise": True,
+        "proposals": "sam",
+        "scorer": "encoder",
+        "direct_candidate": False,
+        "candidates": 12,
+    }
     search_rounds: int = Field(default=5, ge=1, le=50)
     results_per_query: int = Field(default=5, ge=1, le=100)
     references: int = Field(default=3, ge=0, le=10)
@@ -54,13 +56,8 @@ class Settings(PaperSettings):
     scorer: Literal["vlm", "encoder"] = "vlm"
 
     @classmethod
-    def complete(cls, given: Mapping[str, object], profile: str = "gpu") -> "Settings":
-        """Fill in the defaults of the profile."""
-        defaults: Mapping[str, object] = _LAPTOP if profile == "laptop" else {}
-        if given.get("protocol") == "paper":
-            defaults = dict.fromkeys(_BEYOND_THE_PAPER, False)
-        settings = cls._parse(defaults, given)
-        settings._rule_out_for_paper(*_BEYOND_THE_PAPER)
+    def complete(cls, given: Mapping[str, object], profile: str = "gpu") -> Self:
+        settings = super().complete(given, profile)
         if settings.direct_only and not settings.direct_candidate:
             raise StillwebError(
                 "direct_only needs direct_candidate=true, and so a VLM that gives boxes. The laptop's cannot."

@@ -23,7 +23,7 @@ class WebWatcher:
         while True:
             left = settings.max_steps - sum(len(step.calls) for step in steps)
             pattern = turn_pattern(tools, left > 0) if settings.constrain and not offered else None
-            reply = model._chat(Call(turns, 512 if settings.brief else 4096, pattern, tools=offered))
+            (reply,) = model.replies([Call(turns, 512 if settings.brief else 4096, pattern, tools=offered)])
             moves = moves_in(reply)
             if moves[0].tag == ANSWER or left <= 0:
                 break

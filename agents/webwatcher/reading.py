@@ -52,7 +52,7 @@ def read_for(goal: str, page: Page, model: Model, settings: Settings, version: i
         f"Goal: {goal}\n\nFind what this page says on the goal. Reply with JSON alone: {reading.example}"
     )
     pattern = reading.pattern if settings.constrain else None
-    reply = Reply(model._reply(prompt, max_tokens=max_tokens, pattern=pattern).said)
+    reply = Reply(model.reply(prompt, max_tokens=max_tokens, pattern=pattern).said)
     quoted = reply.text("evidence", kept)
     is_quote = quoted and (quoted in one_line(page.text) if version == 1 else _is_quoted(quoted, page.text))
     return {"evidence": quoted if is_quote else picked, "summary": reply.text("summary")}

@@ -1,7 +1,6 @@
 """The agent's settings, which `--set KEY=VALUE` changes."""
 
-from collections.abc import Mapping
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
@@ -9,11 +8,13 @@ from ..settings import PaperSettings
 from ..versions import NEWEST
 
 PROMPT_VERSION = NEWEST["webwatcher"]
-_LAPTOP = {"brief": True, "results": 2, "pictures": 1, "reader": "passages", "max_steps": 6}
-_BEYOND_THE_PAPER = ("synthesis", "constrain", "brief", "native_tools")
 
 
 class Settings(PaperSettings):
+    """WebWatcher's settings. `complete` gives those of a profile."""
+
+    _BEYOND_THE_PAPER = ("synthesis", "constrain", "brief", "native_tools")
+    _LAPTOP: ClassVar = {"brief": True, "results": 2, "pictures": 1, "reader": "passages", "max_steps": 6}
     max_steps: int = Field(default=12, ge=0, le=100)
     """Turns with a tool call, or with a mistake. One more is left for the answer."""
     results: int = Field(default=10, ge=1, le=20)
@@ -28,12 +29,3 @@ class Settings(PaperSettings):
     constrain: bool = True
     native_tools: bool = False
     """Offer the tools through the server's own tool calling, in place of tags."""
-
-    @classmethod
-    def complete(cls, given: Mapping[str, object], profile: str = "gpu") -> "Settings":
-        defaults: Mapping[str, object] = _LAPTOP if profile == "laptop" else {}
-        if given.get("protocol") == "paper":
-            defaults = dict.fromkeys(_BEYOND_THE_PAPER, False)
-        settings = cls._parse(defaults, given)
-        settings._rule_out_for_paper(*_BEYOND_THE_PAPER)
-        return settings

@@ -98,7 +98,7 @@ def synthesise(answer: str, steps: Sequence[Step], tools: Tools) -> list[str]:
     numbers = [str(number) for number in range(1, len(urls) + 1)]
     claim = rf"[^\[<\n]{{1,{120 if settings.brief else 300}}}\[{any_of(numbers)}\]"
     pattern = rf"(?:{claim}){{1,{1 if settings.brief else 8}}}\.?" if settings.constrain else None
-    account = model._reply(prompt, max_tokens=1024, pattern=pattern, whole=False).said
+    account = model.reply(prompt, max_tokens=1024, pattern=pattern, whole=False).said
     marked = (
         each for group in re.findall(r"\[([0-9, ]+)\]", account) for each in re.findall("[0-9]+", group)
     )

@@ -98,7 +98,7 @@ class Tools(Toolbox):
             "Copy out the text in this picture. If it has none, say: None.",
         )
         calls = [Call([Turn("user", prompt, (picture,))], length, whole=False) for prompt in prompts]
-        description, writing = (one_line(each.prose) for each in self.model._at_once(calls))
+        description, writing = (one_line(each.prose) for each in self.model.replies(calls))
         if (fit := self.web.fit_to_words(picture, question)) is None:
             prompt = f"Question: {question}\nDoes this picture help to answer it?"
             relevance = self.model.ask(prompt, [picture], choices=["Yes", "No"]).lower()

@@ -11,9 +11,9 @@ from ...evaluation.experiments.statistics import paired
 from ...runs.player import NoModel, Player
 from ...runs.scoring.intervals import wilson_interval
 from ...simulator.web import under_conditions
+from ...tasks.formats.reading import read_tasks
 from ...tasks.generation.generate import generate_tasks
 from ...tasks.matching.match import matches
-from ...tasks.task import read_tasks
 from ..cases import Case, Part, Setting
 
 _TASKS = 30

@@ -14,9 +14,9 @@ from ...agents.versions import FIRST
 from ...common.canonical import digest
 from ...common.files import claimed, write_json
 from ...common.workers import connected
+from ...runs.agents import choose_agent
 from ...runs.folder import RunFolder
 from ...runs.models import Shared
-from ...runs.player import agent_for
 from ...runs.run import run_sharing
 from ...runs.settings import PathLike, RunSettings
 from ...tasks.generation.generate import generate_tasks
@@ -44,7 +44,7 @@ def ablate(
     grid, folder = read_plan(Path(plan)), Path(out)
     RunSettings(max_cost=max_cost, max_tokens=max_tokens)  # It checks them.
     for variant in grid.variants:
-        agent_for(variant.settings.agent, variant.settings.agent_settings, "gpu", [])
+        choose_agent(variant.settings.agent, variant.settings.agent_settings)
     with claimed(folder, "ablation", ABLATION), connected(ray):
         earlier = _earlier_stems(folder)
         stems = [earlier.get(_wherever(each)) or _trusted_stem(each, grid, folder) for each in grid.variants]

@@ -12,10 +12,10 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from ...agents.models.options import ModelOptions
 from ...agents.models.relay import PREFIX, relay_folder
-from ...agents.registry import setting_names
 from ...common.canonical import digest, to_json
 from ...common.errors import StillwebError, describe_invalid, unknown
 from ...corpus.readers.streams import read_toml
+from ...runs.agents import find_agent
 from ...runs.settings import RunSettings
 from ...simulator.conditions.settings import OneOrMany, load_conditions
 from ...simulator.storage.snapshot import is_built_in
@@ -139,7 +139,8 @@ def _variants(written: _Written, folder: Path) -> list[Variant]:
         chosen = dict(zip(axes, values, strict=True))
         cell = _cell(shared, chosen, written.models, folder)
         # A setting goes to the agents that have it, so that `direct` can stand beside them.
-        given, own = cell.pop("set"), setting_names(str(cell.get("agent", RunSettings.agent)))
+        spec, _ = find_agent(str(cell.get("agent", RunSettings.agent)))
+        given, own = cell.pop("set"), set(spec.settings.model_fields)
         unused = given.keys() - own if unused is None else unused - own
         factors = {
             ".".join(path[1:] or path): value if isinstance(value, str | int | float) else _plain(value)

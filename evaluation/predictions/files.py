@@ -9,10 +9,12 @@ from ...common.errors import StillwebError
 from ...corpus.readers.rows import Row, text_field
 from ...runs.episodes import Episode
 from ...simulator.images.handles import HANDLE
+from ...tasks.formats.browsecomp import last_name
 from ...tasks.formats.cells import failure, texts
+from ...tasks.formats.reading import question_of
 from ...tasks.formats.rows import read_rows
 from ...tasks.formats.webeyes import kind_of
-from ...tasks.task import Task, last_name, question_of
+from ...tasks.task import Task
 from ..webeyes import predictions as webeyes
 from .columns import COLUMNS, choose_columns
 

@@ -13,7 +13,7 @@ from ...common.errors import StillwebError, check_count
 from ...runs.folder import RunFolder, scored_as
 from ...runs.scoring.judge import Judge, has_judge, strict
 from ...runs.scoring.scores import Scores, score_episodes
-from ...tasks.task import read_tasks
+from ...tasks.formats.reading import read_tasks
 from ..webeyes import predictions as webeyes
 from .files import read_predictions
 

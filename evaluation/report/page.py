@@ -10,7 +10,7 @@ from typing import Any
 
 from ...agents.display import readable_results, thought_in
 from ...agents.models.usage import Usage
-from ...agents.registry import pixel_searcher_settings
+from ...agents.registry import settings_by_part
 from ...common.errors import StillwebError
 from ...common.files import write_atomically
 from ...common.markup import rendered
@@ -80,7 +80,7 @@ def write_report(run: str | os.PathLike[str], out: str | os.PathLike[str] | None
 
 def _stand_ins(header: dict[str, Any]) -> list[str]:
     """Where Pixel-Searcher was not run as published."""
-    settings = pixel_searcher_settings(header["agent"], header["agent_settings"])
+    settings = settings_by_part(header["agent"], header["agent_settings"]).get("pixel-searcher", {})
     changes = {
         "the entity is resolved one hop at a time": settings.get("stepwise"),
         "proposals come from SAM": settings.get("proposals") == "sam",

@@ -10,8 +10,9 @@ from ...agents.geometry.masks import Mask, parse_mask, resized
 from ...corpus.pictures import saved, to_png
 from ...runs.episodes import Episode
 from ...runs.scoring.diagnosis import calls_of
+from ...tasks.formats.reading import scene_picture
 from ...tasks.scenes import Scene, whole_box
-from ...tasks.task import Task, scene_picture
+from ...tasks.task import Task
 
 _LONGEST_SIDE = 720
 _PREDICTED, _TRUE = (255, 0, 200, 140), (0, 220, 90, 140)

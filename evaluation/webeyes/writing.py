@@ -15,9 +15,10 @@ from ...corpus.pictures import pixel_hash, to_png
 from ...corpus.readers.rows import Row
 from ...runs.episodes import Episode
 from ...runs.folder import RunFolder
+from ...tasks.formats.reading import read_tasks, scene_picture
 from ...tasks.formats.webeyes import TASK_NAMES
 from ...tasks.scenes import Scene, mask_png
-from ...tasks.task import Task, read_tasks, scene_picture
+from ...tasks.task import Task
 
 _TASK_FILES = {GROUND: "search_grounding", SEGMENT: "search_segmentation", VQA: "search_vqa"}
 _PREDICTION_FILES = {GROUND: "grounding", SEGMENT: "segmentation", VQA: "choice"}

@@ -71,7 +71,7 @@ class Judge:
             if isinstance(error, TapeMiss) or (isinstance(error, Unreachable) and not self.was_tried):
                 raise
             verdict = Verdict(failure=str(error))
-        return replace(verdict, usage=model._usage)
+        return replace(verdict, usage=model.usage)
 
 
 def _leniently(judge: Model, task: Task, answer: str) -> Verdict:
@@ -85,7 +85,7 @@ def _leniently(judge: Model, task: Task, answer: str) -> Verdict:
         f"Question: {task.question}\nRight answer: {' / '.join(task.accepted)}\nResponse: {answer}\n\n"
         "Is the response right? Reply YES or NO."
     )
-    said = judge._reply(prompt, max_tokens=16, pattern=" ?(YES|NO|Yes|No)").said
+    said = judge.reply(prompt, max_tokens=16, pattern=" ?(YES|NO|Yes|No)").said
     said = re.sub(r"(?i)\byes(?: or |/)no\b", "", said)
     # Capitals are the surest sign of a verdict, and then a word that ends its clause: "No doubt" is none.
     for pattern in (r"\b(YES|NO)\b", r"(?im)\b(yes|no)(?=[^\w ]| *$| [^\w\s])", r"(?i)\b(yes|no)\b"):
@@ -105,7 +105,7 @@ def _strictly(judge: Model, task: Task, prediction: str) -> Verdict:
         "ambiguous, inconsistent or not equivalent is wrong.\n\n"
         f"Reply with JSON alone: {_VERDICT.example}"
     )
-    reply = Reply(judge._reply(prompt, max_tokens=1024, pattern=_VERDICT.pattern).said)
+    reply = Reply(judge.reply(prompt, max_tokens=1024, pattern=_VERDICT.pattern).said)
     word = {"true": "yes", "false": "no"}.get(given := str(reply.get("correct")).strip().lower(), given)
     return Verdict(word == "yes" and reply.text("extracted_final_answer") != "None", word in ("yes", "no"))
 

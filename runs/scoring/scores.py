@@ -7,8 +7,9 @@ from statistics import fmean
 
 from ...agents.models.usage import Usage, total
 from ...common.progress import progress
+from ...tasks.formats.browsecomp import BROWSECOMP
 from ...tasks.matching.match import matches
-from ...tasks.task import BROWSECOMP, Task
+from ...tasks.task import Task
 from ..episodes import Episode, Play, play_name, plays_of
 from .diagnosis import CAUSES, FAILED, IMPOSSIBLE, Diagnosis, calls_of, diagnose, in_top_five
 from .intervals import mean_interval, pass_at, wilson_interval

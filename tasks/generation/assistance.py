@@ -21,7 +21,7 @@ def label_picture(model: Model, picture: Image.Image) -> tuple[str, str] | None:
     """A label only if the model gives the same one to two wordings."""
     replies = {
         " ".join(
-            folded_words(model._reply(q, [picture], max_tokens=8, pattern=_A_FEW_WORDS, whole=False).said)
+            folded_words(model.reply(q, [picture], max_tokens=8, pattern=_A_FEW_WORDS, whole=False).said)
         )
         for q in _SUBJECT_QUESTIONS
     }
@@ -35,7 +35,7 @@ def rephrased(model: Model, draft: Draft) -> Draft | None:
         "Rewrite this question in natural English. Keep every name, relation and colour, add no fact, "
         f"and do not answer it. Reply with the question alone.\n\n{draft.question}"
     )
-    question = one_line(model._reply(prompt, max_tokens=300, whole=False).said)
+    question = one_line(model.reply(prompt, max_tokens=300, whole=False).said)
     parts = (
         part
         for hop in draft.hops

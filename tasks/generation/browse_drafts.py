@@ -61,8 +61,6 @@ class BrowseDrafter(Drafter):
         question = f"{wording.directions([pictured, *stops], self._chance)} {opening} {last}?"
         return Draft(question, end.label, end.entity.aliases, (first, *hops), (), picture=picture)
 
-    browse_hard = browse
-
     def _picture_of(self, entity: str, noun: str) -> bytes | None:
         """Not the web's own bytes. None if it could be taken for another entity's."""
         web, pictures = self._survey.web, self._profile(entity).pictures

@@ -25,13 +25,18 @@ _COLOUR_ALIASES = {
 
 @dataclass(frozen=True)
 class Draft:
+    """A task before the filters have passed it."""
+
     question: str
     answer: str
-    aliases: tuple[str, ...]
-    hops: tuple[Hop, ...]
-    anchors: tuple[str, ...]
-    """The entities that the question names."""
+    aliases: tuple[str, ...] = ()
+    """Other forms of the answer that count as right."""
+    hops: tuple[Hop, ...] = ()
+    """The gold evidence, which the oracle must be able to walk. Without any, nothing checks the answer."""
+    anchors: tuple[str, ...] = ()
+    """The ids of the entities that the question names."""
     stage: Stage | None = None
+    """This field and the later ones are for the built-in kinds, and may change between releases."""
     description: str = ""
     """Of the object on the stage. `riddle` is the part that stands for its entity."""
     riddle: str = ""

@@ -12,6 +12,7 @@ from ..matching.match import matches
 from ..oracle import TOP, Lost, Walk
 from .aliases import Aliases
 from .drafts import Draft
+from .kinds import TaskKind
 from .rims import EDGES
 from .survey import Relation, Survey
 
@@ -33,10 +34,12 @@ class Rejected(Exception):
 
 
 class Filters:
-    def __init__(self, survey: Survey, kind: str, count: int, closed_book: Model | None) -> None:
+    def __init__(
+        self, survey: Survey, kind: str, spec: TaskKind, count: int, closed_book: Model | None
+    ) -> None:
         self._survey = survey
         self._aliases = Aliases(survey)
-        self._kind = kind
+        self._kind, self._spec = kind, spec
         self._closed_book = closed_book
         self._most_alike = -(-count // 4)
         self._answers: Counter[str] = Counter()
@@ -44,33 +47,37 @@ class Filters:
 
     def check(self, draft: Draft) -> Draft:
         """The draft with its answer's other forms and the oracle's pages. Cheap checks come first."""
-        _reject_if(draft.text in self._seen or _substance(draft) in self._seen, "duplicate")
-        _reject_if(any(map(self._leaks, (draft, *draft.options))), "name leaks")
-        _reject_if(any(map(self._is_ambiguous, (draft, *draft.options))), "not one answer")
-        _reject_if(self._answers[draft.answer] >= self._most_alike, "answer dominates")
-        draft = replace(draft, aliases=self._aliases.of(draft))
+        self._reject_if(draft.text in self._seen or _substance(draft) in self._seen, "duplicate")
+        self._reject_if(any(map(self._leaks, (draft, *draft.options))), "name leaks")
+        self._reject_if(any(map(self._is_ambiguous, (draft, *draft.options))), "not one answer")
+        self._reject_if(self._answers[draft.answer] >= self._most_alike, "answer dominates")
+        draft = replace(draft, aliases=self._aliases.of(draft)) if draft.hops else draft
         web, answers = self._survey.web, (draft.answer, *draft.aliases)
         # In a scene the answer is a region, which no snippet can hold.
         if draft.stage is None:
             shown = " ".join(f"{hit.title} {hit.snippet}" for hit in web.search(draft.question, TOP))
-            _reject_if(any(mentions(shown, answer) for answer in answers), "search reveals it")
+            self._reject_if(any(mentions(shown, answer) for answer in answers), "search reveals it")
         hops, *_ = [self._walked(each) for each in (draft, *draft.options)]
-        _reject_if(
-            self._kind == "level3" and len({site_of(url) for hop in hops for url in hop.pages}) < 2,
-            "one site",
-        )
+        sites = {site_of(url) for hop in hops for url in hop.pages}
+        self._reject_if(len(sites) < self._spec.sites, "one site")
         if self._closed_book:
             question = f"What is {draft.riddle}?" if draft.riddle else draft.question
             images = (web.upload(draft.picture),) if draft.picture else ()
             guess = direct(Question("", question, images=images), web, self._closed_book).text
-            _reject_if(matches(guess, answers), "model knows it")
+            self._reject_if(matches(guess, answers), "model knows it")
         return replace(draft, hops=tuple(map(self._with_own_page, hops)))
 
     def keep(self, draft: Draft) -> None:
         self._seen |= {draft.text, _substance(draft)}
         self._answers[draft.answer] += 1
 
+    def _reject_if(self, condition: bool, name: str) -> None:
+        if condition and name not in self._spec.skips:
+            raise Rejected(name)
+
     def _walked(self, draft: Draft) -> tuple[Hop, ...]:
+        if not draft.hops or "oracle is lost" in self._spec.skips:
+            return draft.hops
         pictures = [draft.picture] * bool(draft.picture)
         try:
             answer, hops = Walk(self._survey.web, draft.text, self._kind, pictures=pictures).through(
@@ -78,12 +85,14 @@ class Filters:
             )
         except Lost:
             raise Rejected("oracle is lost") from None
-        _reject_if(answer != draft.answer, "oracle is lost")
+        self._reject_if(answer != draft.answer, "oracle is lost")
         return hops
 
     def _with_own_page(self, hop: Hop) -> Hop:
         """A hop over the graph can also be found on its entity's page."""
-        return hop if hop.pages else replace(hop, pages=self._survey.profile(hop.entity).entity.pages[:1])
+        if hop.pages or not hop.entity:
+            return hop
+        return replace(hop, pages=self._survey.profile(hop.entity).entity.pages[:1])
 
     def _leaks(self, draft: Draft) -> bool:
         hidden = [self._survey.profile(hop.entity).entity for hop in draft.hops if hop.entity]
@@ -119,9 +128,5 @@ class Filters:
 
 def _substance(draft: Draft) -> object:
     """The same hops in other words are the same task."""
-    return frozenset((hop.step, hop.source, hop.relation, hop.entity, hop.attribute) for hop in draft.hops)
-
-
-def _reject_if(condition: bool, name: str) -> None:
-    if condition:
-        raise Rejected(name)
+    hops = ((hop.step, hop.source, hop.relation, hop.entity, hop.attribute) for hop in draft.hops)
+    return frozenset(hops) or draft.text

@@ -11,27 +11,27 @@ from pathlib import Path
 from random import Random
 
 from ...agents import Model, Web
-from ...agents.episode import GROUND, SCENE_KINDS, SEGMENT
-from ...common.errors import StillwebError, check_count, unknown
+from ...agents.episode import SCENE_KINDS
+from ...common.errors import StillwebError, check_count
 from ...common.files import write_rows
 from ...common.progress import progress
-from ..task import BROWSE_KINDS, Task, read_tasks
+from ..formats.reading import read_tasks
+from ..task import Task
 from .assistance import label_picture, rephrased
-from .browse_drafts import BrowseDrafter, set_picture
-from .coco import Photographs
-from .dated_drafts import DATED, DatedDrafter, terms_of_office
-from .drafts import Draft, Drafter
+from .browse_drafts import set_picture
+from .drafts import Draft
 from .filters import FILTERS, Filters, Rejected
-from .scene_drafts import SceneDrafter, set_scene
-from .stages import Collages
-from .survey import Profile, Survey
+from .kinds import KINDS, Drafting
+from .scene_drafts import set_scene
+from .survey import Survey
 
-KINDS = ("level1", "level2", "level3", "branch", *SCENE_KINDS, DATED, *BROWSE_KINDS)
 _DRAWS_WITHOUT_A_TASK = 20_000
 
 
 @dataclass(frozen=True)
 class TaskReport:
+    """What `generate_tasks` made."""
+
     kind: str
     tasks: int
     rejected: dict[str, int]
@@ -53,23 +53,40 @@ def generate_tasks(
     labeller: Model | None = None,
     scenes: str | os.PathLike[str] | None = None,
 ) -> TaskReport:
-    """Write up to `count` tasks to `out`. Without the models, a seed gives the same bytes everywhere.
+    """Generate tasks from a snapshot. Without the models, a seed gives the same bytes everywhere.
 
-    `scenes` is a COCO file; without one, scenes are composed. Their pictures go in `scenes/` beside `out`.
+    Args:
+        snapshot: A snapshot's folder, or the name of a built-in world.
+        kind: The kind of task, such as `level1`, or your own `TaskKind` as `module:object`.
+        count: How many tasks to write, at most.
+        out: The task file. Any pictures go in a folder beside it.
+        seed: The seed of the draws.
+        closed_book: Drop the tasks that this model answers without tools.
+        rephraser: Have this model reword each question.
+        labeller: Have this model label the pictures that have no plain colour.
+        scenes: A COCO file of photographs. Without one, scenes are composed.
+
+    Returns:
+        How many tasks were written, what the filters rejected, and why there are too few, if there are.
+
+    Raises:
+        StillwebError: The kind is unknown, the snapshot gives no such task, or `out` holds something else.
     """
-    if kind not in KINDS:
-        raise unknown("kind", kind, KINDS)
+    spec = KINDS[kind]
+    if kind not in KINDS.built_in and (kind := kind.rpartition(":")[2].lower()) in KINDS.built_in:
+        raise StillwebError(f"A kind of your own cannot be called {kind}, which is built in.")
     check_count("The number of tasks", count, 1)
     if scenes is not None and kind not in SCENE_KINDS:
         raise StillwebError(f"A {kind} task has no scene. These kinds have: {', '.join(SCENE_KINDS)}.")
     _check_replaceable(Path(out))
     web = Web.open(snapshot, image_ranker="basic")
     survey = Survey(web, partial(label_picture, labeller) if labeller else None)
-    if lack := _what_is_lacking(survey, kind, has_scenes=scenes is not None):
+    drafting = Drafting(web, Random(f"{kind} {seed}"), seed, survey, None if scenes is None else Path(scenes))
+    if lack := spec.lacks(drafting):
         raise StillwebError(f"This snapshot cannot supply {kind} tasks: it lacks {lack}.")
-    filters = Filters(survey, kind, count, closed_book)
+    filters = Filters(survey, kind, spec, count, closed_book)
     rejected = Counter(dict.fromkeys(FILTERS, 0))
-    draw = getattr(_drafter(survey, kind, seed, scenes), kind.replace("-", "_"))
+    draw = spec.drafter(drafting)
     rows: list[object] = []
     reworded = 0
     for draft in progress(islice(_passing(draw, filters, rejected), count), "Tasks", count):
@@ -92,23 +109,11 @@ def generate_tasks(
             scene=scene,
         )
         rows.append(task.row())
-    shortfall = None if len(rows) == count else _shortfall(kind, rejected)
+    shortfall = None if len(rows) == count else _shortfall(spec.needs, rejected)
     if not rows:
         raise StillwebError(f"This snapshot gave no {kind} task: {shortfall}")
     write_rows(Path(out), rows)
     return TaskReport(kind, len(rows), dict(rejected), reworded, shortfall)
-
-
-def _drafter(survey: Survey, kind: str, seed: int, coco: str | os.PathLike[str] | None) -> Drafter:
-    # As in WebEyes, grounding and segmentation ask the same questions.
-    chance = Random(f"{GROUND if kind == SEGMENT else kind} {seed}")
-    if kind in BROWSE_KINDS:
-        return BrowseDrafter(survey, chance, blurs=kind == "browse-hard")
-    if kind == DATED:
-        return DatedDrafter(survey, chance)
-    if kind not in SCENE_KINDS:
-        return Drafter(survey, chance)
-    return SceneDrafter(survey, chance, Collages(survey) if coco is None else Photographs(Path(coco), survey))
 
 
 def _passing(draw: Callable[[], Draft | None], filters: Filters, rejected: Counter[str]) -> Iterator[Draft]:
@@ -136,41 +141,8 @@ def _check_replaceable(path: Path) -> None:
     raise StillwebError(f"{path} holds something other than generated tasks. Choose another name.")
 
 
-def _what_is_lacking(survey: Survey, kind: str, has_scenes: bool) -> str | None:
-    if not survey.entities:
-        return "a graph"
-    sample = survey.sample
-
-    def profiles() -> Iterator[Profile]:
-        return map(survey.profile, sample)
-
-    if not any(each.related for each in profiles()):
-        return "facts between entities"
-    if kind == DATED:
-        has_terms = any(terms_of_office(survey, each) for each in sample)
-        return None if has_terms else "facts with dates (schema:Role nodes with a roleName and a startDate)"
-    if not has_scenes and not any(each.pictures for each in profiles()):
-        return "entities that link to a picture"
-    if kind not in (*SCENE_KINDS, *BROWSE_KINDS) and not any(map(survey.sights, sample)):
-        return "visual facts: no picture has a plain colour beyond doubt (a VLM can label them: --label)"
-    if kind == "branch" and not any(each.numbers and each.pictures for each in profiles()):
-        return "numbers to compare, on entities that have a picture"
-    if kind == "level3" and len({site for each in profiles() for site in each.sites}) < 2:
-        return "a second site with pages that its entities link to"
-    if kind != "level2" and not survey.web.counts["pages"]:
-        return "pages"
-    return None
-
-
-def _shortfall(kind: str, rejected: Counter[str]) -> str:
+def _shortfall(needs: str, rejected: Counter[str]) -> str:
     if rejected.total():
         counts = ", ".join(f"{name} {count}" for name, count in rejected.most_common() if count)
         return f"{_DRAWS_WITHOUT_A_TASK:,} draws in a row gave no further task. Rejected: {counts}."
-    needs = dict.fromkeys(SCENE_KINDS, "two objects that look different, and a fact that leads to each") | {
-        "level1": "an entity with a picture, to which one fact of another entity leads",
-        **dict.fromkeys(BROWSE_KINDS, "an entity with a picture of its own, from which two facts lead on"),
-        DATED: "an office with several holders, at an entity to which one fact leads",
-        "branch": "entities of one type with clearly different numbers, each with a fact that leads to it",
-    }
-    bridge = "a relation with 2 to 6 values whose pictures differ in a plain colour, and a fact that leads on"
-    return f"it lacks {needs.get(kind, bridge)}."
+    return f"it lacks {needs}."

@@ -27,8 +27,6 @@ class SceneDrafter(Drafter):
         stage = self._stages.draw(self._chance)
         return self._describe(self._chance.choice(list(stage.categories)), stage) if stage else None
 
-    segment = ground
-
     def vqa(self) -> Draft | None:
         right = self.ground()
         if right is None or right.stage is None:

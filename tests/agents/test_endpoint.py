@@ -196,7 +196,7 @@ def test_the_cost_of_a_call(name, options, cost):
     reply["usage"]["prompt_tokens_details"] = {"cached_tokens": 400}
     with served(reply, name=name, **options) as (model, *_):
         model.ask("?")
-    assert (None if model._usage.unpriced else model._usage.cost) == pytest.approx(cost)
+    assert (None if model.usage.unpriced else model.usage.cost) == pytest.approx(cost)
 
 
 @pytest.mark.parametrize(
@@ -219,12 +219,12 @@ def test_a_long_conversation_loses_its_oldest_results_first(message):
         bodies,
         _,
     ):
-        assert model._chat(Call(turns, 99)).text == "a"
+        assert model.replies([Call(turns, 99)])[0].text == "a"
     sent = str(bodies[-1])
     assert [f"Result {n}" in sent for n in range(4)] == [False, False, True, True] and sent.count(
         REMOVED
     ) == 2
-    assert all(each in sent for each in ("Rules", "Question", "Call 0")) and model._usage.shortened == 1
+    assert all(each in sent for each in ("Rules", "Question", "Call 0")) and model.usage.shortened == 1
 
 
 def test_one_long_prompt_loses_its_middle_and_what_cannot_fit_fails():

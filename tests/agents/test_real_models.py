@@ -88,9 +88,7 @@ def test_the_full_method_on_qwen3_vl_and_sam_3_at_tiny_size(tmp_path, harbour):
     assert answer.box in [tuple(each["box"]) for each in model.steps[-1].calls[0].output["candidates"]]
     for stage in (each for each in vars(prompts).values() if isinstance(each, prompts.Stage)):
         opening = stage._replace(template="?", max_tokens=4)
-        assert (
-            Inquiry(harbour, model, settings).ask(opening, frame=model._frame(quay())).said.startswith('{"')
-        )
+        assert Inquiry(harbour, model, settings).ask(opening, frame=model.frame(quay())).said.startswith('{"')
 
 
 def test_sam_masks_a_box_as_its_own_processor_has_it_do(data):

@@ -7,7 +7,7 @@ from helpers import chat_server, encoded, pennant, write, write_rows
 from stillweb.corpus import StillwebError
 from stillweb.evaluation import RunSettings, run, score
 from stillweb.evaluation.predictions.files import read_predictions
-from stillweb.tasks.task import read_tasks, with_handles
+from stillweb.tasks.formats.reading import read_tasks, with_handles
 
 CAPITALS = [
     {"id": "q0", "question": "Peru?", "answer": "Lima"},

@@ -10,7 +10,7 @@ import pytest
 from helpers import chat_server, encoded, environment, pennant, write, write_rows
 from stillweb.corpus import StillwebError
 from stillweb.evaluation import RunSettings, replay, run
-from stillweb.tasks.task import read_tasks
+from stillweb.tasks.formats.reading import read_tasks
 
 TASKS = [
     {"id": 1, "question": "Find marker1", "answer": "The Buoy!", "evidence": ["gold:evidence"]},

@@ -13,8 +13,9 @@ from stillweb.evaluation import RunSettings, replay, run, score
 from stillweb.runs.scoring.intervals import wilson_interval
 from stillweb.runs.scoring.scores import score_episodes
 from stillweb.tasks.evidence import Hop
+from stillweb.tasks.formats.reading import read_tasks
 from stillweb.tasks.matching.match import matches
-from stillweb.tasks.task import Task, read_tasks
+from stillweb.tasks.task import Task
 
 
 @given(st.integers(1, 500), st.integers(0, 500))

@@ -14,7 +14,7 @@ from stillweb.snapshots.fiction.cast import invent
 from stillweb.snapshots.fiction.emblems import distinct_emblems
 from stillweb.snapshots.fiction.sites import url_of
 from stillweb.tasks.colours import looks_of
-from stillweb.tasks.generation.generate import KINDS
+from stillweb.tasks.generation.kinds import KINDS
 
 CAST = invent(Size(7, 80))
 CLUBS = [each for each in CAST if each.kind == "club"]
@@ -79,7 +79,7 @@ def test_there_are_two_languages_and_copies_that_are_stale_or_wrong(fiction):
             assert claim in hit.snippet and claim + being.facts[relation][0].name not in hit.snippet
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", KINDS.built_in)
 def test_it_supplies_every_kind_of_task(kind, tmp_path):
     assert generate_tasks(FICTION, kind, 4, tmp_path / "tasks.jsonl").tasks == 4
     result = run(FICTION, tmp_path / "tasks.jsonl", tmp_path / "run", RunSettings(agent="oracle"))

@@ -11,8 +11,8 @@ from stillweb.simulator import StillwebError
 from stillweb.snapshots.fiction import Size
 from stillweb.snapshots.fiction.cast import invent
 from stillweb.tasks.evidence import fits
+from stillweb.tasks.formats.reading import read_tasks
 from stillweb.tasks.generation.wording import told_apart
-from stillweb.tasks.task import read_tasks
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from PIL import Image, ImageOps
 from helpers import encoded, web_of
 from stillweb.evaluation import generate_tasks
 from stillweb.tasks.evidence import Candidate, Hop
+from stillweb.tasks.formats.reading import read_tasks
 from stillweb.tasks.generation.aliases import Aliases
 from stillweb.tasks.generation.drafts import Draft, Drafter
 from stillweb.tasks.generation.filters import Filters, Rejected
@@ -14,7 +15,6 @@ from stillweb.tasks.generation.names import forms_of
 from stillweb.tasks.generation.rims import EDGES, rim_colours
 from stillweb.tasks.generation.survey import Survey
 from stillweb.tasks.matching.match import matches
-from stillweb.tasks.task import read_tasks
 
 
 @pytest.fixture(scope="module")

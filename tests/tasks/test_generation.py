@@ -13,12 +13,12 @@ from stillweb.corpus import StillwebError
 from stillweb.evaluation import RunSettings, generate_tasks, replay, run
 from stillweb.tasks.colours import looks_of
 from stillweb.tasks.evidence import mentions
+from stillweb.tasks.formats.reading import read_tasks
 from stillweb.tasks.generation import wording
 from stillweb.tasks.generation.drafts import Draft, Drafter
 from stillweb.tasks.generation.filters import Filters, Rejected
 from stillweb.tasks.generation.survey import Relation, Survey
 from stillweb.tasks.oracle import Lost, Walk
-from stillweb.tasks.task import read_tasks
 
 
 @pytest.fixture(scope="module", params=["level1", "level2", "level3", "branch"])

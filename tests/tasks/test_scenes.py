@@ -32,9 +32,10 @@ from stillweb.evaluation import RunSettings, export_webeyes, generate_tasks, rep
 from stillweb.evaluation.predictions.files import read_predictions
 from stillweb.runs.scoring.overlap import overlap
 from stillweb.tasks.evidence import mentions
+from stillweb.tasks.formats.reading import read_tasks
 from stillweb.tasks.generation.collage import compose, lay_out
 from stillweb.tasks.scenes import Scene, SceneObject, mask_png
-from stillweb.tasks.task import Task, read_tasks
+from stillweb.tasks.task import Task
 
 RED, GREEN, BLUE = BERTHS.values()
 PIXELS = arrays(bool, (5, 7))

@@ -17,7 +17,7 @@ from stillweb.evaluation import (
     shaped_reward,
     write_trajectories,
 )
-from stillweb.tasks.task import read_tasks
+from stillweb.tasks.formats.reading import read_tasks
 from tiny_models import save_tiny_qwen3_vl
 
 parquet = pytest.importorskip("pyarrow.parquet")
