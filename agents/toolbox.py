@@ -1,14 +1,14 @@
 """Tools that a model calls by name, with its mistakes given back to it."""
 
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, ClassVar
 
-from pydantic import TypeAdapter, ValidationError, validate_call
+from pydantic import ValidationError
 
 from ..common.errors import StillwebError, Unavailable
+from ..common.tool import Tool
 from ..simulator import Web
 from .episode import ToolCall
 from .gallery import Gallery, InvalidAction
@@ -41,8 +41,8 @@ class Result:
 
 
 @cache
-def _validated(method: Callable[..., Result]) -> Callable[..., Result]:
-    return validate_call(config={"coerce_numbers_to_str": True})(method)
+def _tool(method: Callable[..., Result]) -> Tool:
+    return Tool(method, numbers_as_text=True)
 
 
 class Toolbox:
@@ -59,25 +59,21 @@ class Toolbox:
         self.gallery = gallery
         self.names = list(self.NAMES)
 
-    def parameters(self, name: str) -> list[inspect.Parameter]:
-        return list(inspect.signature(getattr(self, name)).parameters.values())
+    def tool(self, name: str) -> Tool:
+        return _tool(getattr(type(self), name))
 
     def described(self, name: str) -> str:
         listed = (
             each.name if each.default is each.empty else f"{each.name}={each.default!r}"
-            for each in self.parameters(name)
+            for each in self.tool(name).parameters
         )
-        return f"{name}({', '.join(listed)}): {inspect.getdoc(getattr(self, name))}"
+        return f"{name}({', '.join(listed)}): {self.tool(name).description}"
 
     def schemas(self) -> list[dict[str, Any]]:
         """For native tool calling."""
         return [
-            {
-                "name": name,
-                "description": inspect.getdoc(getattr(self, name)),
-                "parameters": TypeAdapter(getattr(self, name)).json_schema(),
-            }
-            for name in self.names
+            {"name": each.name, "description": each.description, "parameters": each.schema(with_titles=True)}
+            for each in map(self.tool, self.names)
         ]
 
     def call(self, action: Action) -> ToolCall:
@@ -104,12 +100,11 @@ class Toolbox:
             raise InvalidAction(
                 f"There is no tool {action.tool[:80]!r}. The tools are: {', '.join(self.names)}."
             )
-        arguments = self._respelled(action.arguments)
-        known = {each.name for each in self.parameters(action.tool)}
+        tool, arguments = self.tool(action.tool), self._respelled(action.arguments)
         try:
-            if arguments.keys() <= known:
-                return _validated(getattr(type(self), action.tool))(self, **arguments)
-            wrong = sorted(arguments.keys() - known)
+            if not (wrong := sorted(arguments.keys() - tool.arguments.model_fields.keys())):
+                result: Result = tool.run(self, tool.arguments.model_validate(arguments))
+                return result
         except ValidationError as error:
             # pydantic's wording changes between releases, and this text goes on the tape.
             wrong = sorted({str(finding["loc"][0]) for finding in error.errors()})

@@ -28,7 +28,8 @@ def crawl(server):
     build(archive, FOLDER / "crawled", image_encoder="none", strict=True)
     atlas, copy = Web.open("atlas"), Web.open(FOLDER / "crawled")
     pages = [
-        (atlas.read(url), copy.read(url)) for url in map(bytes.decode, atlas._snapshot.corpus.pages.urls)
+        (atlas.read(url), copy.read(url))
+        for url in map(bytes.decode, atlas.source.visible.snapshot.corpus.pages.urls)
     ]
     same = sum((a.title, a.text, a.images) == (b.title, b.text, b.images) for a, b in pages)
     print(f"{same} of {len(pages)} pages have the same title, text, pictures and captions", flush=True)

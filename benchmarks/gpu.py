@@ -31,7 +31,7 @@ from stillweb.common.canonical import digest
 from stillweb.common.errors import Unavailable
 from stillweb.simulator import Web, build
 from stillweb.simulator.encoders.hub import fetch, loading
-from stillweb.simulator.encoders.lazy import SIGLIP2
+from stillweb.simulator.encoders.lazy import SIGLIP2, LazyEncoder
 
 
 def real_or_seeded(name, save, folder):
@@ -52,8 +52,9 @@ def tools(encoder, folder, vector_count):
     built = build(recipe, folder / "world", image_encoder=encoder)
     web = Web.open(folder / "world")
     results = [built.id, every_tool_digest(web), digest([top(index, queries[:1]), top(index, queries)])]
+    uncached = LazyEncoder(web.source.visible.snapshot.manifest.encoders["image"], "image")
     works = {
-        "encode a picture": lambda: web._snapshot.encoders["image"]._encoder.encode([quay()], "image"),
+        "encode a picture": lambda: uncached.encode([quay()], "image"),
         "search vectors": lambda: top(index, queries[:1]),
         "search vectors, 64 queries": lambda: top(index, queries),
     }

@@ -34,7 +34,8 @@ MODULES = (
     *(f"stillweb.agents.{name}" for name in ("interlv", "pixel_searcher", "webwatcher")),
     "stillweb.serving.tools",
     "stillweb.serving.interception",
-    "stillweb.plugins",
+    "stillweb.serving.vendors",
+    "stillweb.tasks",
 )
 PAGE, PICTURE = "https://harbour.test/tern.html", "https://harbour.test/pictures/2.bmp"
 UPLOAD = {"image": ("flag.pbm", b"P1 2 2 0 1 1 0 ")}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -10,10 +11,12 @@ from ..simulator import Web
 from .http.access import has_token, is_from_a_foreign_page, is_loopback
 from .http.limits import MAX_BODY_BYTES
 from .http.messages import TOO_LARGE, Refusal, Request, Response, json_response
-from .http.pools import Lanes
+from .http.pools import Pools
 from .json_api import native_api
 from .services.router import Site
 from .ui.views import SERVICE as SEARCH_PAGE
+
+_PARSED_AT_ONCE = 2**14
 
 
 class Guarded:
@@ -57,8 +60,8 @@ class Guarded:
 class App(Guarded):
     def __init__(self, web: Web, token: str | None = None) -> None:
         self._site = Site(web, token=token, fallback=SEARCH_PAGE)
-        self._lanes = Lanes()
-        self._native = native_api(self._site, self._lanes)
+        self._pools = Pools()
+        self._native = native_api(self._site, self._pools)
         super().__init__(token, self._site.knows_host)
 
     async def handle(self, request: Request, scope: Scope, receive: Receive, send: Send) -> None:
@@ -72,10 +75,12 @@ class App(Guarded):
             own_origin = (
                 "" if is_own else f"{scope['scheme']}://{f'[{host}]' if ':' in host else host}:{port}"
             )
-            response, _ = await self._lanes.run(
-                request.target, lambda: self._site.answer(request, own_origin)
-            )
-            await _send(response, send)
+            answer = partial(self._site.answer, request, own_origin)
+            # Telling the operation may mean parsing the body, which the event loop must not wait for.
+            is_long = len(request.body) > _PARSED_AT_ONCE
+            choose = partial(self._site.pool_for, request)
+            pool = await self._pools.run("batches", choose) if is_long else choose()
+            await _send((await self._pools.run(pool, answer))[0], send)
 
 
 def _head(scope: Scope) -> Request:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
-from typing import Any, get_type_hints
+from typing import Any
 
 import fastapi
 from fastapi.exceptions import RequestValidationError
@@ -12,11 +12,14 @@ from pydantic_core import to_jsonable_python
 from starlette.exceptions import HTTPException
 
 from ..common.errors import StillwebError
+from ..common.tool import Tool
 from .http.messages import json_response
-from .http.pools import Lanes
+from .http.pools import Pool, Pools
 from .services.router import Site, as_refusal
-from .tools import TOOLS, Handle, Tool
+from .tools import TOOLS, Handle
 
+_SLOW: dict[str, Pool] = {"sparql": "graph"}
+_SLOW |= dict.fromkeys(("search_images", "reverse_search", "crop"), "pictures")
 _BINARY = {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
 
 
@@ -58,7 +61,7 @@ async def _error(request: fastapi.Request, error: Exception) -> fastapi.Response
     )
 
 
-def native_api(site: Site, lanes: Lanes) -> fastapi.FastAPI:
+def native_api(site: Site, pools: Pools) -> fastapi.FastAPI:
     api = fastapi.FastAPI(
         title="Stillweb",
         version=version("stillweb"),
@@ -68,30 +71,26 @@ def native_api(site: Site, lanes: Lanes) -> fastapi.FastAPI:
         exception_handlers=dict.fromkeys((StillwebError, HTTPException, RequestValidationError), _error),
     )
 
-    async def respond(
-        request: fastapi.Request, work: Callable[[], Any], has_pictures: bool = True
-    ) -> fastapi.Response:
+    async def respond(request: fastapi.Request, work: Callable[[], Any], pool: Pool) -> fastapi.Response:
         def reply() -> fastapi.Response:
             result, origin = to_jsonable_python(work()), str(request.base_url).rstrip("/")
-            return _json(_fetchable(result, partial(site.picture_url, origin)) if has_pictures else result)
+            return _json(result if pool == "graph" else _fetchable(result, partial(site.picture_url, origin)))
 
-        return await lanes.run(request.url.path, reply)
+        return await pools.run(pool, reply)
 
-    def add(tool: type[Tool]) -> None:
-        async def endpoint(request: fastapi.Request, arguments: Tool) -> fastapi.Response:
+    def add(tool: Tool) -> None:
+        async def endpoint(request: fastapi.Request, arguments: BaseModel) -> fastapi.Response:
             return await respond(
-                request, partial(arguments.run, site.web), has_pictures=tool.name != "sparql"
+                request, partial(tool.run, site.web, arguments), _SLOW.get(tool.name, "text")
             )
 
-        endpoint.__annotations__["arguments"] = tool
-        result = get_type_hints(tool.run)["return"]
-        api.post(
-            f"/api/{tool.name}",
-            name=tool.name,
-            operation_id=tool.name,
-            description=tool.__doc__,
-            response_model=result,
-        )(endpoint)
+        endpoint.__annotations__["arguments"] = tool.arguments
+        named: dict[str, Any] = {
+            "name": tool.name,
+            "operation_id": tool.name,
+            "description": tool.description,
+        }
+        api.post(f"/api/{tool.name}", response_model=tool.result, **named)(endpoint)
 
     for each in TOOLS.values():
         add(each)
@@ -102,7 +101,7 @@ def native_api(site: Site, lanes: Lanes) -> fastapi.FastAPI:
     async def upload(request: fastapi.Request) -> fastapi.Response:
         """Give a picture from outside a handle. The body is the file's bytes."""
         original = await request.body()
-        return await respond(request, lambda: Handle.of(site.web, site.uploads.add(original)))
+        return await respond(request, lambda: Handle.of(site.web, site.uploads.add(original)), "pictures")
 
     @api.get("/api/info", operation_id="info")
     async def info() -> Info:

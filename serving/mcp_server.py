@@ -13,57 +13,41 @@ from starlette.types import Receive, Scope, Send
 
 from ..common.canonical import compact_json
 from ..common.errors import StillwebError
+from ..common.tool import by_name
 from ..corpus.pictures import to_png
 from ..simulator import Web
 from .app import Guarded
 from .http.messages import Request, filled
 from .services.pictures import known_name
-from .tools import TOOLS, Picture, Tool, parameters_of, run_tool
+from .tools import TOOLS, Picture, run_tool
 
 _LONGEST_SIDE = 1024
 
 
-class Search(Tool):
+def search(web: Web, query: str) -> dict[str, Any]:
     """Search web pages. Give a result's id to `fetch`."""
-
-    name = "search"
-    query: str
-
-    def run(self, web: Web) -> dict[str, Any]:
-        # A record's own id need not be unique, and its URL is.
-        hits = web.search(self.query)
-        return {
-            "results": [
-                {"id": hit.url, "title": hit.title, "url": hit.url, "text": hit.snippet} for hit in hits
-            ]
-        }
+    # A record's own id need not be unique, and its URL is.
+    hits = web.search(query)
+    return {
+        "results": [{"id": hit.url, "title": hit.title, "url": hit.url, "text": hit.snippet} for hit in hits]
+    }
 
 
-class Fetch(Tool):
+def fetch(web: Web, id: str) -> dict[str, Any]:
     """Read the whole text of a result of `search`."""
-
-    name = "fetch"
-    id: str
-
-    def run(self, web: Web) -> dict[str, Any]:
-        page = web.read(self.id)
-        metadata = filled(published=page.published, language=page.language)
-        return {"id": page.url, "title": page.title, "text": page.text, "url": page.url, "metadata": metadata}
+    page = web.read(id)
+    metadata = filled(published=page.published, language=page.language)
+    return {"id": page.url, "title": page.title, "text": page.text, "url": page.url, "metadata": metadata}
 
 
-class ViewImage(Tool):
+def view_image(web: Web, image: Picture) -> str:
     """Look at a picture."""
-
-    name = "view_image"
-    image: Picture
-
-    def run(self, web: Web) -> str:
-        picture = web.image(known_name(web, self.image))
-        picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE), reducing_gap=None)
-        return base64.b64encode(to_png(picture)).decode()
+    picture = web.image(known_name(web, image))
+    picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE), reducing_gap=None)
+    return base64.b64encode(to_png(picture)).decode()
 
 
-_TOOLS: dict[str, type[Tool]] = {"search": Search, "fetch": Fetch, **TOOLS, "view_image": ViewImage}
+_TOOLS = by_name(search, fetch) | TOOLS | by_name(view_image)
 
 
 def _result(web: Web, name: str, arguments: object) -> types.CallToolResult:
@@ -71,7 +55,7 @@ def _result(web: Web, name: str, arguments: object) -> types.CallToolResult:
         result = run_tool(web, _TOOLS, name, arguments)
     except StillwebError as error:
         return types.CallToolResult(content=[types.TextContent(type="text", text=str(error))], is_error=True)
-    if name == ViewImage.name:
+    if name == "view_image":
         return types.CallToolResult(
             content=[types.ImageContent(type="image", data=result, mime_type="image/png")]
         )
@@ -86,9 +70,7 @@ def mcp_server(web: Web) -> Server[Any]:
 
     async def list_tools(context: Any, parameters: Any) -> types.ListToolsResult:
         tools = [
-            types.Tool(
-                name=name, description=tool.__doc__, input_schema=parameters_of(tool), annotations=hints
-            )
+            types.Tool(name=name, description=tool.description, input_schema=tool.schema(), annotations=hints)
             for name, tool in _TOOLS.items()
         ]
         return types.ListToolsResult(tools=tools)

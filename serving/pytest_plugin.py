@@ -5,19 +5,19 @@ import re
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import pytest
 
 if TYPE_CHECKING:
     from ..simulator import Web
-    from .interception import Interception
+    from .interception.session import Session
     from .services.calls import Call
 
 _WORLD = ("pages", "images", "facts")
 _OPENING = ("id", "ranker", "image_ranker", "conditions")
 _NETWORK = ("allow", "tape", "intercept")
-_INTERCEPTION: "pytest.StashKey[Interception]" = pytest.StashKey()
+_INTERCEPTION: "pytest.StashKey[Session]" = pytest.StashKey()
 _OPENED: "pytest.StashKey[dict[str, Web]]" = pytest.StashKey()
 
 
@@ -129,7 +129,7 @@ def _intercepted(request: pytest.FixtureRequest, web: "Web", options: dict[str, 
     with intercept(
         web, allow=hosts("allow"), tape=taped, tape_file=_tape_file(request.node), record=recording
     ) as session:
-        request.node.stash[_INTERCEPTION] = session
+        request.node.stash[_INTERCEPTION] = cast("Session", session)
         yield
 
 
@@ -170,7 +170,7 @@ def make_web(request: pytest.FixtureRequest, _stillweb_interception: None) -> "C
         with _plain_errors():
             made = _open(request, _options(request.node) | {"pages": pages, "images": images, "facts": facts})
         if session := request.node.stash.get(_INTERCEPTION, None):
-            session._answer_from(made)
+            session.answer_from(made)
         return made
 
     return make

@@ -1,13 +1,14 @@
 """The web's tools with their schemas: for function calling, MCP and the JSON API alike."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import to_jsonable_python
 
 from ..common.canonical import compact_json
 from ..common.errors import StillwebError, Unavailable, describe_invalid, unknown
+from ..common.tool import Tool, by_name
 from ..corpus.records import Page
 from ..kg import Entity, Fact
 from ..simulator import Hit, ImageHit, Web
@@ -21,60 +22,24 @@ Offset = Annotated[int, Field(ge=0, le=MAX_OFFSET, description="How many results
 Picture = Annotated[str, Field(description="A picture's handle or URL, as an earlier result gave it.")]
 
 
-class Tool(BaseModel):
-    """A subclass's fields are the arguments, and its docstring is what a model reads."""
-
-    model_config = ConfigDict(extra="forbid")
-    name: ClassVar[str]
-
-    def run(self, web: Web) -> Any:
-        raise NotImplementedError
-
-
-class WebSearch(Tool):
+def web_search(web: Web, query: str, k: Count = 10, offset: Offset = 0) -> list[Hit]:
     """Search web pages. The query may use "phrases", site:host and -word."""
-
-    name = "web_search"
-    query: str
-    k: Count = 10
-    offset: Offset = 0
-
-    def run(self, web: Web) -> list[Hit]:
-        return web.search(self.query, self.k, offset=self.offset)
+    return web.search(query, k, offset=offset)
 
 
-class ReadPage(Tool):
+def read_page(web: Web, url: str) -> Page:
     """Read a page as Markdown, with its links and pictures."""
-
-    name = "read_page"
-    url: str
-
-    def run(self, web: Web) -> Page:
-        return web.read(self.url)
+    return web.read(url)
 
 
-class SearchImages(Tool):
+def search_images(web: Web, query: str, k: Count = 10, offset: Offset = 0) -> list[ImageHit]:
     """Find pictures that fit a description."""
-
-    name = "search_images"
-    query: str
-    k: Count = 10
-    offset: Offset = 0
-
-    def run(self, web: Web) -> list[ImageHit]:
-        return web.search_images(self.query, self.k, offset=self.offset)
+    return web.search_images(query, k, offset=offset)
 
 
-class ReverseSearch(Tool):
+def reverse_search(web: Web, image: Picture, k: Count = 10, offset: Offset = 0) -> list[ImageHit]:
     """Find pictures that look like a given one, and the pages that show them."""
-
-    name = "reverse_search"
-    image: Picture
-    k: Count = 10
-    offset: Offset = 0
-
-    def run(self, web: Web) -> list[ImageHit]:
-        return web.reverse_search(known_name(web, self.image), self.k, offset=self.offset)
+    return web.reverse_search(known_name(web, image), k, offset=offset)
 
 
 class Handle(BaseModel):
@@ -89,94 +54,94 @@ class Handle(BaseModel):
         return cls(image=web.upload(image), image_url=web.image_url(image), width=width, height=height)
 
 
-class Crop(Tool):
+def crop(
+    web: Web,
+    image: Picture,
+    box: Annotated[list[float], Field(min_length=4, max_length=4, description="x1, y1, x2, y2")],
+    units: Literal["pixels", "fraction", "thousandths"] = "pixels",
+) -> Handle:
     """Cut a box out of a picture. Other tools take the handle that this gives."""
-
-    name = "crop"
-    image: Picture
-    box: Annotated[list[float], Field(min_length=4, max_length=4, description="x1, y1, x2, y2")]
-    units: Literal["pixels", "fraction", "thousandths"] = "pixels"
-
-    def run(self, web: Web) -> Handle:
-        return Handle.of(web, web.crop(known_name(web, self.image), self.box, self.units))
+    return Handle.of(web, web.crop(known_name(web, image), box, units))
 
 
-class FindEntities(Tool):
+def find_entities(web: Web, query: str, k: Count = 10) -> list[Entity]:
     """Find entities of the knowledge graph by name."""
-
-    name = "find_entities"
-    query: str
-    k: Count = 10
-
-    def run(self, web: Web) -> list[Entity]:
-        return web.graph.find(self.query, self.k)
+    return web.graph.find(query, k)
 
 
-class EntityFacts(Tool):
+def entity_facts(
+    web: Web,
+    entity: Annotated[str, Field(description="Its id or exact name.")],
+    incoming: bool = False,
+    k: Count = MAX_K,
+    offset: Offset = 0,
+) -> list[Fact]:
     """List what the knowledge graph says of an entity, or with `incoming`, what points to it."""
-
-    name = "entity_facts"
-    entity: Annotated[str, Field(description="Its id or exact name.")]
-    incoming: bool = False
-    k: Count = MAX_K
-    offset: Offset = 0
-
-    def run(self, web: Web) -> list[Fact]:
-        return web.graph.facts(self.entity, incoming=self.incoming)[self.offset : self.offset + self.k]
+    return web.graph.facts(entity, incoming=incoming)[offset : offset + k]
 
 
-class Sparql(Tool):
+def sparql(web: Web, query: str) -> list[dict[str, str]]:
     """Run a SPARQL query on the knowledge graph."""
-
-    name = "sparql"
-    query: str
-
-    def run(self, web: Web) -> list[dict[str, str]]:
-        return web.graph.sparql(self.query)
+    return web.graph.sparql(query)
 
 
-TOOLS: dict[str, type[Tool]] = {tool.name: tool for tool in Tool.__subclasses__()}
-
-
-def parameters_of(tool: type[BaseModel]) -> dict[str, Any]:
-    schema = tool.model_json_schema()
-    properties = {
-        name: {key: value for key, value in each.items() if key != "title"}
-        for name, each in schema["properties"].items()
-    }
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": schema["required"],
-        "additionalProperties": False,
-    }
+TOOLS = by_name(
+    web_search, read_page, search_images, reverse_search, crop, find_entities, entity_facts, sparql
+)
 
 
 def tool_schemas(style: Literal["openai", "responses", "anthropic"] = "openai") -> list[dict[str, Any]]:
-    """The value for `tools=` in OpenAI's Chat Completions or Responses API, or Anthropic's Messages API."""
+    """Describe the web's tools for function calling.
+
+    Args:
+        style: `openai` for Chat Completions, `responses` for the Responses API, or `anthropic`.
+
+    Returns:
+        The value for that API's `tools=`.
+
+    Raises:
+        StillwebError: The style is unknown.
+    """
     if style not in ("openai", "responses", "anthropic"):
         raise unknown("style", style, ("openai", "responses", "anthropic"))
     key = "input_schema" if style == "anthropic" else "parameters"
     plain = [
-        {"name": name, "description": tool.__doc__, key: parameters_of(tool)} for name, tool in TOOLS.items()
+        {"name": name, "description": tool.description, key: tool.schema()} for name, tool in TOOLS.items()
     ]
     if style == "responses":
         return [{"type": "function", **each, "strict": False} for each in plain]
     return plain if style == "anthropic" else [{"type": "function", "function": each} for each in plain]
 
 
-def run_tool(web: Web, tools: Mapping[str, type[Tool]], name: str, arguments: object) -> Any:
+def run_tool(web: Web, tools: Mapping[str, Tool], name: str, arguments: object) -> Any:
     if name not in tools:
         raise unknown("tool", name, tools)
+    model = tools[name].arguments
     try:
-        parse = tools[name].model_validate_json if isinstance(arguments, str) else tools[name].model_validate
-        return to_jsonable_python(parse(arguments).run(web))  # type: ignore[arg-type]
+        given = (
+            model.model_validate_json(arguments)
+            if isinstance(arguments, str)
+            else model.model_validate(arguments)
+        )
+        return to_jsonable_python(tools[name].run(web, given))
     except ValidationError as error:
         raise StillwebError(f"In the arguments of {name}: {describe_invalid(error)}.") from error
 
 
 def call_tool(web: Web, name: str, arguments: Mapping[str, Any] | str) -> str:
-    """The result as JSON text. A mistake of the model's comes back as {"error": ...}, for it to mend."""
+    """Run a tool that a model called.
+
+    Args:
+        web: The web to answer from.
+        name: The tool's name, from `tool_schemas`.
+        arguments: Its arguments, as a dictionary or as JSON text.
+
+    Returns:
+        The result as JSON text. A mistake of the model's comes back as `{"error": ...}`, for it to mend.
+
+    Raises:
+        Unavailable: The tool needs an index or an encoder that is not there.
+    """
     try:
         result = run_tool(web, TOOLS, name, arguments)
     except Unavailable:

@@ -36,6 +36,20 @@ def pytest_runtest_setup(item):
         pytest.skip("needs the 'models' extra")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs every package, so a test that skips for want of one would never run anywhere."""
+    report = yield
+    if report.skipped and os.environ.get("STILLWEB_TEST_EVERYTHING") and not hasattr(report, "wasxfail"):
+        reason = report.longrepr[-1]
+        if "could not import" in reason or "needs " in reason:
+            report.outcome, report.longrepr = "failed", f"{reason}, and CI may not skip it"
+    return report
+
+
+pytest_make_collect_report = pytest_runtest_makereport
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

@@ -1,6 +1,7 @@
 """A program written against the released main keeps working. The record is rewritten only at a release."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,14 @@ surface = pytest.importorskip("public_surface")
 
 def python_breaks(released, now):
     old, new = (griffe.visit("surface", Path("surface.py"), text) for text in (released, now))
-    return [f"{each.obj.path}: {each.kind.value}" for each in griffe.find_breaking_changes(old, new)]
+    found = [f"{each.obj.path}: {each.kind.value}" for each in griffe.find_breaking_changes(old, new)]
+    # griffe misses a base that was swapped for another, which an `except` clause would notice.
+    return found + [f"{name} is no longer a {base}" for name, base in bases(released) - bases(now)]
+
+
+def bases(stubs):
+    listed = re.findall(r"class (\w+)\((.+)\):", stubs)
+    return {(name, base) for name, each in listed for base in each.split(", ")}
 
 
 def breaks(released, now, place="", is_result=False):

@@ -15,7 +15,7 @@ from stillweb.cli.main import make_parser
 ROOT = TESTS.parent
 PACKAGES = (
     "simulator corpus kg agents agents.interlv agents.pixel_searcher agents.webwatcher evaluation "
-    "serving.tools serving.interception"
+    "tasks serving.tools serving.interception serving.vendors"
 ).split()
 
 

@@ -25,23 +25,52 @@ class TrainingWorld:
     """Give `environment` to TRL as its `environment_factory`, and `dataset()` as its `train_dataset`."""
 
     def __init__(
-        self, web: Web, tasks: PathLike, *, profile: str = "gpu", settings: Mapping[str, object] | None = None
+        self,
+        web: Web,
+        tasks: PathLike,
+        *,
+        profile: str = "gpu",
+        settings: Mapping[str, object] | None = None,
+        as_text: Callable[[str], str] = str,
     ) -> None:
+        """Read the tasks that are questions in words and have an answer.
+
+        Args:
+            web: The web that the tools search.
+            tasks: A task file.
+            profile: `gpu` or `laptop`, which chooses the defaults of the settings.
+            settings: WebWatcher's settings.
+            as_text: Is applied to what the model is shown, to keep a page from spelling one of its tokens.
+
+        Raises:
+            StillwebError: The file holds no such task, or a setting is invalid.
+        """
         listed = [each for each in read_tasks(Path(tasks)) if each.answer is not None and each.scene is None]
         if not listed:
             raise StillwebError(f"{tasks} holds no question in words that has an answer.")
         web.source.visible.try_rankers()
         self._web = web
         self._tasks = {task.id: with_handles(task, Path(tasks).parent, web) for task in listed}
-        self._settings = Settings.complete({**(settings or {}), "reader": "passages"}, profile)
-        self._as_text: Callable[[str], str] = str
-        """How a trainer keeps a page from spelling one of its model's own tokens."""
+        self.settings = Settings.complete({**(settings or {}), "reader": "passages"}, profile)
+        self._as_text = as_text
 
     def environment(self) -> "SearchEnvironment":
-        return SearchEnvironment(self)
+        """Make the environment for one rollout.
+
+        Returns:
+            An object whose `reset` takes a task's id, and whose other methods are the tools.
+        """
+        return SearchEnvironment(self._tasks, self._tools, self._as_text)
 
     def dataset(self) -> Any:
-        """A row for each task: its id, `prompt` and `images`. It holds no answer."""
+        """Make the data set to train on. It holds no answer.
+
+        Returns:
+            A `datasets.Dataset` with a row for each task: its id as `task`, `prompt` and `images`.
+
+        Raises:
+            MissingExtra: The `train` extra is not installed.
+        """
         require("train", "A dataset for TRL", "datasets")
         import datasets
 
@@ -55,32 +84,38 @@ class TrainingWorld:
         return datasets.Dataset.from_list(rows).cast_column("images", datasets.List(datasets.Image()))
 
     def _tools(self, task: Task) -> Tools:
-        tools = Tools(self._web.for_episode(), Model(NoModel(), Tape()), task.asked(), self._settings)
+        tools = Tools(self._web.for_episode(), Model(NoModel(), Tape()), task.asked(), self.settings)
         tools.names.remove("analyze_image")  # It would need a second model.
         return tools
 
 
 class SearchEnvironment:
-    """One episode. TRL offers each public method but `reset` as a tool."""
+    """One episode. TRL offers each public method but `reset` as a tool.
 
-    _task: Task
+    Their signatures and docstrings go into the prompts of models that users have trained, so they are
+    pinned. WebWatcher's own tools validate and run each call.
+    """
+
+    task: Task
     _tools: Tools
 
-    def __init__(self, world: TrainingWorld) -> None:
-        self._world = world
-        self._calls: list[ToolCall] = []
+    def __init__(
+        self, tasks: Mapping[str, Task], tools_for: Callable[[Task], Tools], as_text: Callable[[str], str]
+    ) -> None:
+        self._tasks, self._tools_for, self._as_text = tasks, tools_for, as_text
+        self.calls: list[ToolCall] = []
 
     def reset(self, task: str, **_: Any) -> None:
-        self._task, self._calls = self._world._tasks[task], []
-        self._tools = self._world._tools(self._task)
+        self.task, self.calls = self._tasks[task], []
+        self._tools = self._tools_for(self.task)
 
     def _call(self, tool: str, **arguments: Any) -> Observed:
         try:
-            self._calls.append(self._tools.call(Action("tool_call", tool, arguments)))
+            self.calls.append(self._tools.call(Action("tool_call", tool, arguments)))
         except StillwebError as error:  # Code that runs too long.
-            self._calls.append(ToolCall(tool, arguments, error=str(error), valid=False))
-        seen = observation(self._calls[-1], self._tools)
-        text = self._world._as_text(seen.text)
+            self.calls.append(ToolCall(tool, arguments, error=str(error), valid=False))
+        seen = observation(self.calls[-1], self._tools)
+        text = self._as_text(seen.text)
         pictures = [{"type": "image", "image": fitted(each)} for each in seen.images]
         return [*pictures, {"type": "text", "text": text}] if pictures else text
 

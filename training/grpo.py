@@ -79,8 +79,8 @@ def grpo_trainer(
     if session.is_tiling:
         _log.info("TRL cannot train this architecture on pictures in results, so they come as captions.")
         settings = {**settings, "pictures": 0}
-    world = TrainingWorld(web, tasks, profile=session.profile, settings=settings)
-    world._as_text = partial(session.chat.as_text, keep_protocol=True)
+    as_text = partial(session.chat.as_text, keep_protocol=True)
+    world = TrainingWorld(web, tasks, profile=session.profile, settings=settings, as_text=as_text)
     _speak_webwatcher(session.processor)
     os.environ.setdefault("TRL_EXPERIMENTAL_SILENCE", "1")
     # A sampled picture token would have no picture.
@@ -90,7 +90,7 @@ def grpo_trainer(
     )
     own = {
         "reward_weights": list(weights.values()),
-        "max_tool_calling_iterations": world._settings.max_steps,
+        "max_tool_calling_iterations": world.settings.max_steps,
         "generation_kwargs": {"suppress_tokens": unspoken},
     }
     return GRPOTrainer(

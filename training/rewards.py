@@ -60,7 +60,7 @@ def _rollouts(
     completions: Sequence[list[Message]], environments: Sequence[SearchEnvironment]
 ) -> list[Rollout]:
     return [
-        Rollout(world._task, [each for each in messages if each.get("role") == "assistant"], world._calls)
+        Rollout(world.task, [each for each in messages if each.get("role") == "assistant"], world.calls)
         for messages, world in zip(completions, environments, strict=True)
     ]
 

@@ -29,7 +29,7 @@ def turn_pattern(tools: Tools) -> str:
     values = {"image": f'"{any_of(pictures)}"', "bbox": _BOX}
     actions = [_CODE, r"<query>[^<{\x00-\x20][^<{\x00-\x1f]{0,299}</query>"]
     for name in tools.names:
-        parameters = tools.parameters(name)
+        parameters = tools.tool(name).parameters
         required = [each.name for each in parameters if each.default is Parameter.empty]
         if name == "python_eval" or ("image" in required and not pictures):
             continue

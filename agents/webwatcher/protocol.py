@@ -46,7 +46,7 @@ def opening(tools: Tools) -> list[Turn]:
         system = f"{advice}\n\n{_NATIVE_FORMAT}"
     elif settings.brief:
         listed = (
-            f"{name}({', '.join(each.name for each in tools.parameters(name))})" for name in tools.names
+            f"{name}({', '.join(each.name for each in tools.tool(name).parameters)})" for name in tools.names
         )
         system = f"{_FORMAT} Tools: {', '.join(listed)}."
     else:

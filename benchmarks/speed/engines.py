@@ -19,7 +19,7 @@ class Stillweb:
         from stillweb.simulator.text.registry import RANKERS
         from stillweb.simulator.text.search import TextSearch, top_pages
 
-        snapshot = self.web._snapshot
+        snapshot = self.web.source.visible.snapshot
         ranker = RANKERS["bm25"](snapshot)
         return [top_pages(snapshot, ranker, parse_query(query), TextSearch(query, K)) for query in queries]
 

@@ -15,13 +15,14 @@ from urllib.parse import urlsplit
 import httpx
 
 from ...common.errors import StillwebError
+from ...common.retry import retried, retry_after
 from ..readers.responses import decoded_body, is_wanted
 from ..readers.streams import MAX_RECORD_BYTES, TOO_LARGE
 from ..urls import normalise_url, site_of
 
 AGENT = "Stillweb"
 RETRY_DELAYS = (1, 4, 16)
-WORTH_RETRYING = (408, 429, 500, 502, 503, 504)
+_WORTH_RETRYING = (408, 429, 500, 502, 503, 504)
 _TIMEOUT_SECONDS, _LONGEST_DOWNLOAD_SECONDS, _LONGEST_WAIT_SECONDS = 30, 300, 120
 _KEPT_HEADERS = ("content-type", "content-language", "last-modified", "location")
 
@@ -53,9 +54,19 @@ def new_client() -> httpx.Client:
     return httpx.Client(headers=headers, cookies=no_cookies, timeout=_TIMEOUT_SECONDS)
 
 
-def pause_before_retry(delay: float, response: httpx.Response | None) -> None:
-    asked = response.headers.get("retry-after", "") if response is not None else ""
-    time.sleep(min(max(delay, int(asked) if asked.isdecimal() else 0), _LONGEST_WAIT_SECONDS))
+class Failed(StillwebError):
+    """With no response, or one that says so, the failure may pass."""
+
+    def __init__(self, cause: str, response: httpx.Response | None = None) -> None:
+        super().__init__(cause)
+        self.may_pass = response is None or response.status_code in _WORTH_RETRYING
+        self.asked_wait = (retry_after(response.headers) or 0) if response is not None else 0
+
+
+def delay_after(error: BaseException, tries: int) -> float | None:
+    if not (isinstance(error, Failed) and error.may_pass and tries <= len(RETRY_DELAYS)):
+        return None
+    return min(max(RETRY_DELAYS[tries - 1], error.asked_wait), _LONGEST_WAIT_SECONDS)
 
 
 def _refuse_private(address: str) -> None:
@@ -80,27 +91,23 @@ class Fetcher:
 
     def fetch(self, url: str) -> Fetched:
         """Redirects are not followed."""
-        for delay in (*RETRY_DELAYS, None):
-            response = None
-            try:
-                response, body = self._once(url)
-                if response.status_code not in WORTH_RETRYING:
-                    break
-                cause = f"the server answered {response.status_code}"
-            except (httpx.InvalidURL, UnicodeError) as error:
-                raise Refused(f"not a usable URL ({error})") from error
-            except httpx.HTTPError as error:
-                cause = f"cannot be reached ({type(error).__name__})"
-            if delay is None:
-                raise StillwebError(cause)
-            pause_before_retry(delay, response)
-        assert response is not None
+        return retried(lambda: self._fetch_once(url), delay_after)
+
+    def _fetch_once(self, url: str) -> Fetched:
+        try:
+            response, body = self._download(url)
+        except (httpx.InvalidURL, UnicodeError) as error:
+            raise Refused(f"not a usable URL ({error})") from error
+        except httpx.HTTPError as error:
+            raise Failed(f"cannot be reached ({type(error).__name__})") from error
+        if response.status_code in _WORTH_RETRYING:
+            raise Failed(f"the server answered {response.status_code}", response)
         headers = {name: response.headers[name] for name in _KEPT_HEADERS if name in response.headers}
         if self._via and "location" in headers:
             headers["location"] = headers["location"].removeprefix(self._via)
         return Fetched(url, response.status_code, headers, body)
 
-    def _once(self, url: str) -> tuple[httpx.Response, bytes]:
+    def _download(self, url: str) -> tuple[httpx.Response, bytes]:
         is_own = bool(self._via) and urlsplit(url).netloc == urlsplit(self._via).netloc
         checks = {} if self._allow_private or self._via else self._checks(url)
         self._wait(site_of(url))

@@ -9,9 +9,10 @@ import httpx
 
 from ...common.canonical import encodable
 from ...common.errors import StillwebError, Unavailable, unknown
+from ...common.retry import retried
 from ..urls import normalise_url
 from ..words import one_line, shorten
-from .fetching import RETRY_DELAYS, WORTH_RETRYING, new_client, pause_before_retry
+from .fetching import Failed, delay_after, new_client
 
 Tool = Literal["search", "images", "lens"]
 _IMGUR = "https://api.imgur.com"
@@ -131,20 +132,23 @@ class Provider:
         return str(reply.get("data", {}).get("link"))
 
     def _call(self, method: str, url: str, *, paid: bool = False, **request: Any) -> dict[str, Any]:
-        for delay in (*RETRY_DELAYS, None):
-            response = None
+        def once() -> dict[str, Any]:
             if paid:
                 self._pay()
+            response = None
             try:
                 response = self._client.request(method, url, **request)
                 if response.is_success and isinstance(reply := response.json(), dict):
                     return reply
-                cause = f"answered {response.status_code}: {shorten(self._text(response.text), 200)}"
             except httpx.HTTPError as error:
-                cause = f"cannot be reached ({type(error).__name__})"
+                raise Failed(f"cannot be reached ({type(error).__name__})") from None
             except ValueError:
-                cause = "did not answer in JSON"
-            if delay is None or (response is not None and response.status_code not in WORTH_RETRYING):
-                break
-            pause_before_retry(delay, response)
-        raise Unavailable(f"{url} {cause}")
+                raise Failed("did not answer in JSON", response) from None
+            raise Failed(
+                f"answered {response.status_code}: {shorten(self._text(response.text), 200)}", response
+            )
+
+        try:
+            return retried(once, delay_after)
+        except Failed as cause:
+            raise Unavailable(f"{url} {cause}") from None

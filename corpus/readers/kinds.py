@@ -1,6 +1,7 @@
 """Tell what a file is. A binary signature decides; text is told by its suffix, else by its start."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Literal
 
@@ -51,6 +52,7 @@ _SUFFIXES: dict[Kind, str] = {
     "tar": ".tar .tgz",
     "parquet": ".parquet",
 }
+_PLAIN = (".json", ".txt", ".text", ".rst", "")
 _PROLOGUE = r"\s*+(?:<\?[^>]*+>\s*+|<!--.*?-->\s*+|<!doctype (?!html)[^>\[]*+(?:\[.*?\])?\s*+>\s*+){0,20}+"
 _RDF_STARTS = {
     "xml": _PROLOGUE + r"<(\w+:)?RDF\b",
@@ -109,13 +111,16 @@ def rdf_syntax(path: Path) -> str:
     return next(shown, named or "turtle") if named in (None, "xml") else str(named)
 
 
-def kind_of(path: Path) -> Kind:
+def kind_of(path: Path, added: Collection[str] = ()) -> str:
+    """`added` are the suffixes of other packages' readers, which take no suffix that is known here."""
     if not path.is_file():
         raise StillwebError("a folder that cannot be listed" if path.is_dir() else "not a regular file")
     suffix, start = suffix_of(path), start_of(path)
     by_suffix = next((kind for kind, suffixes in _SUFFIXES.items() if suffix in suffixes.split()), None)
+    if suffix[1:] in added and not (by_suffix or suffix in _PLAIN):
+        return suffix[1:]
     kind = kind_by_signature(start) or by_suffix or (None if suffix in FURNITURE else kind_by_start(start))
-    if kind is None and suffix in (".json", ".txt", ".text", ".rst", "") and "\0" not in as_text(start):
+    if kind is None and suffix in _PLAIN and "\0" not in as_text(start):
         kind = "json" if suffix == ".json" else "text"
     if kind is None:
         raise StillwebError("not HTML, a document, a picture, a table, a graph or an archive")

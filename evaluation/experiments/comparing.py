@@ -1,10 +1,9 @@
 """`compare`: pair runs by task."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 from ...agents.models.base import LIVE
 from ...agents.models.usage import Usage, total
@@ -13,75 +12,46 @@ from ...common.errors import StillwebError, unknown
 from ...runs.folder import scored_as
 from ...runs.remarks import remarks_on
 from ...runs.scoring.diagnosis import FAILED
-from ...runs.scoring.intervals import Interval, mean_interval
+from ...runs.scoring.intervals import mean_interval
 from ...runs.scoring.scores import AGENT_NOTES
 from ...runs.settings import PathLike
 from .arms import ABLATION, Arm, read_arms
-from .parting import Parting, first_parting
+from .formats import write_comparison
+from .parting import first_parting
+from .results import ArmResult, Compared, Difference, Flip
 from .statistics import holm, paired
 
 METRICS = ("accuracy", "iou")
 
 
-@dataclass(frozen=True)
-class Flip:
-    task: str
-    question: str
-    baseline: float
-    other: float
-    parting: Parting | None
-
-
-@dataclass(frozen=True)
-class Difference:
-    """From the baseline."""
-
-    difference: float
-    interval: Interval
-    p_value: float
-    test: str
-    adjusted_p_value: float
-    """By Holm's method, over all the arms."""
-    flips: tuple[Flip, ...]
-    parted: int
-    """How many tasks' episodes differ at all."""
-
-
-@dataclass(frozen=True)
-class ArmResult:
-    name: str
-    factors: dict[str, Any]
-    runs: int
-    score: float
-    interval: Interval
-    impossible: float | None
-    """The share of tasks that the oracle cannot solve under its conditions."""
-    failed: int
-    """Episodes that ended in an error."""
-    versus: Difference | None
-    usage: Usage = field(default_factory=Usage)
-    """Of its episodes on the compared tasks, whether they were paid for or taken from another run."""
-    repeats: int = 1
-
-
-@dataclass(frozen=True)
-class Comparison:
-    metric: str
-    tasks: int
-    arms: tuple[ArmResult, ...]
-    """The baseline is the first."""
-    warnings: tuple[str, ...]
-    notes: tuple[str, ...]
+class Comparison(Compared):
+    """The scores of several runs or arms on the same tasks, each held against the first."""
 
     def write(self, path: PathLike) -> None:
-        """As its suffix says: .csv, .md, .tex, .html, or the plot alone as .svg, .png or .pdf."""
-        from .formats import write_comparison
+        """Write the comparison in the format that the file's suffix names.
 
+        Args:
+            path: It ends in .csv, .md, .tex or .html, or for the plot alone in .svg, .png or .pdf.
+
+        Raises:
+            StillwebError: The suffix is none of these.
+        """
         write_comparison(self, Path(path))
 
 
 def compare(*runs: PathLike, metric: str = "accuracy") -> Comparison:
-    """Hold each run, or each arm of an ablation, against the first, on the tasks that all of them have."""
+    """Hold each run, or each arm of an ablation, against the first, on the tasks that all of them have.
+
+    Args:
+        *runs: The folders of two runs or more, or of an ablation.
+        metric: `accuracy`, or `iou` for boxes and masks.
+
+    Returns:
+        The scores and their differences, with intervals and tests.
+
+    Raises:
+        StillwebError: The metric is unknown, a run is unfinished, or the runs share no scored task.
+    """
     if metric not in METRICS:
         raise unknown("metric", metric, METRICS)
     arms = read_arms([Path(each) for each in runs])

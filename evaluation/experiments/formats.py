@@ -10,7 +10,7 @@ from ...common.files import write_atomically
 from ...common.markup import csv_bytes, rendered
 from ...corpus.words import one_line
 from ...runs.remarks import money, tokens
-from .comparing import ArmResult, Comparison
+from .results import ArmResult, Compared
 
 _USED = ("calls", "input_tokens", "output_tokens", "cost", "cut_off")
 _PICTURES = (".svg", ".png", ".pdf")
@@ -29,7 +29,7 @@ def _flipped(arm: ArmResult) -> tuple[int, int]:
     return gained, len(flips) - gained
 
 
-def table(comparison: Comparison) -> list[list[str]]:
+def table(comparison: Compared) -> list[list[str]]:
     """With its headings, and without the columns that have nothing to say."""
     headings = ["run", comparison.metric, "95% interval", "impossible", "errors", "cut off", "tokens", "cost"]
     rows = [[*headings, "difference", "its interval", "p", "Holm p", "gained", "lost"]]
@@ -49,7 +49,7 @@ def table(comparison: Comparison) -> list[list[str]]:
     ]
 
 
-def remarks(comparison: Comparison) -> Iterator[str]:
+def remarks(comparison: Compared) -> Iterator[str]:
     tests = sorted({arm.versus.test for arm in comparison.arms if arm.versus})
     seeds, repeats = (max(vars(arm)[name] for arm in comparison.arms) for name in ("runs", "repeats"))
     samples = " and ".join(f"{n} {name}" for n, name in ((seeds, "seeds"), (repeats, "repeats")) if n > 1)
@@ -63,7 +63,7 @@ def remarks(comparison: Comparison) -> Iterator[str]:
     yield from (f"Warning: {each}" for each in comparison.warnings)
 
 
-def _csv(comparison: Comparison) -> bytes:
+def _csv(comparison: Compared) -> bytes:
     factors = list(dict.fromkeys(name for arm in comparison.arms for name in arm.factors))
     own = ["runs", "tasks", comparison.metric, "low", "high", "impossible", "errors"]
     paired = ["difference", "difference_low", "difference_high", "p_value", "adjusted_p_value", "test"]
@@ -81,7 +81,7 @@ def _csv(comparison: Comparison) -> bytes:
     return csv_bytes(rows)
 
 
-def _markdown(comparison: Comparison) -> bytes:
+def _markdown(comparison: Compared) -> bytes:
     def escaped(text: str) -> str:
         return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", one_line(text))
 
@@ -90,7 +90,7 @@ def _markdown(comparison: Comparison) -> bytes:
     return "\n".join([headings, rule, *rows, "", *map(escaped, remarks(comparison)), ""]).encode()
 
 
-def _latex(comparison: Comparison) -> bytes:
+def _latex(comparison: Compared) -> bytes:
     cells = table(comparison)
     headings, *rows = (" & ".join(c.translate(str.maketrans(_LATEX)) for c in row) + r" \\" for row in cells)
     lines = [f"% {one_line(each)}" for each in remarks(comparison)]
@@ -98,7 +98,7 @@ def _latex(comparison: Comparison) -> bytes:
     return "\n".join([*lines, r"\hline", r"\end{tabular}", ""]).encode()
 
 
-def _html(comparison: Comparison) -> bytes:
+def _html(comparison: Compared) -> bytes:
     from .plots import plot
 
     return rendered(
@@ -113,7 +113,7 @@ def _html(comparison: Comparison) -> bytes:
 _WRITERS = {".csv": _csv, ".md": _markdown, ".tex": _latex, ".html": _html}
 
 
-def write_comparison(comparison: Comparison, path: Path) -> None:
+def write_comparison(comparison: Compared, path: Path) -> None:
     suffix = path.suffix.lower()
     if suffix in _PICTURES:
         from .plots import plot

@@ -12,7 +12,7 @@ from matplotlib.ticker import PercentFormatter
 
 from ...corpus.words import one_line, shorten
 from ...runs.scoring.intervals import Interval
-from .comparing import ArmResult, Comparison
+from .results import ArmResult, Compared
 
 _STYLE: Any = {
     "text.parse_math": False,
@@ -23,7 +23,7 @@ _STYLE: Any = {
 _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
-def plot(comparison: Comparison, kind: str) -> bytes:
+def plot(comparison: Compared, kind: str) -> bytes:
     arms, file = comparison.arms, io.BytesIO()
     with matplotlib.rc_context(_STYLE):
         if factor := _numeric_factor(arms):
@@ -51,7 +51,7 @@ def _label(text: str) -> str:
     return shorten(one_line(text), 60).lstrip("_")
 
 
-def _curves(axes: Axes, comparison: Comparison, factor: str) -> None:
+def _curves(axes: Axes, comparison: Compared, factor: str) -> None:
     lines: defaultdict[str, list[ArmResult]] = defaultdict(list)
     for arm in sorted(comparison.arms, key=lambda arm: arm.factors[factor]):
         lines[", ".join(f"{name}={value}" for name, value in arm.factors.items() if name != factor)].append(
@@ -78,7 +78,7 @@ def _whiskers(axes: Axes, place: int, value: float, interval: Interval) -> None:
     axes.plot(value, place, "o", color="black", markersize=4)
 
 
-def _bars(scores: Axes, differences: Axes, comparison: Comparison) -> None:
+def _bars(scores: Axes, differences: Axes, comparison: Compared) -> None:
     arms = comparison.arms
     scores.barh(range(len(arms)), [arm.score for arm in arms], 0.6, color="#8fb8de")
     for place, arm in enumerate(arms):

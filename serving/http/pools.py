@@ -1,30 +1,20 @@
-"""Separate threads for slow kinds of request, so that they never hold up text search."""
+"""Separate threads for slow kinds of operation, so that they never hold up text search."""
 
 import asyncio
-import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 Done = TypeVar("Done")
-_SLOW = {
-    "graph": re.compile("^/(api/)?sparql"),
-    "batches": re.compile("^/retrieve"),
-    "pictures": re.compile(r"lens|reverse|isch|upload|crop|[_=/]images?(?![/\w])|include_images"),
-}
-_THREADS = 2
-"""For each lane. Python runs one at a time, so more would only make the event loop wait."""
-_BATCHED = 8
-"""Searches for pictures mostly wait for the encoder, which takes all who wait as one batch."""
+Pool = Literal["text", "pictures", "graph", "batches"]
+# Python runs one thread at a time, so more would only make the event loop wait. But searches for pictures
+# mostly wait for the encoder, which takes all who wait as one batch.
+_THREADS: dict[Pool, int] = {"text": 2, "pictures": 8, "graph": 2, "batches": 2}
 
 
-class Lanes:
+class Pools:
     def __init__(self) -> None:
-        self._pools = {
-            name: ThreadPoolExecutor(_BATCHED if name == "pictures" else _THREADS, name)
-            for name in (*_SLOW, "text")
-        }
+        self._pools = {name: ThreadPoolExecutor(threads, name) for name, threads in _THREADS.items()}
 
-    async def run(self, target: str, work: Callable[[], Done]) -> Done:
-        lane = next((name for name, pattern in _SLOW.items() if pattern.search(target)), "text")
-        return await asyncio.get_running_loop().run_in_executor(self._pools[lane], work)
+    async def run(self, pool: Pool, work: Callable[[], Done]) -> Done:
+        return await asyncio.get_running_loop().run_in_executor(self._pools[pool], work)

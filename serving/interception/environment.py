@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,6 @@ from ..services.router import OWN_HOST
 from .forwarding import outer_setting
 from .startup import sitecustomize
 
-_VENDOR_KEYS = (
-    "SERPAPI_API_KEY SERPAPI_KEY SERP_API_KEY SERPER_API_KEY TAVILY_API_KEY JINA_API_KEY IMGUR_CLIENT_ID"
-).split()
 _MODEL_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY")
 _BUNDLES = (
     "SSL_CERT_FILE REQUESTS_CA_BUNDLE CURL_CA_BUNDLE NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO AWS_CA_BUNDLE".split()
@@ -32,7 +29,7 @@ def _real_authorities(outer: Mapping[str, str]) -> bytes:
 
 
 def variables(
-    outer: Mapping[str, str], settings: dict[str, Any], folder: Path, replaying: bool
+    outer: Mapping[str, str], settings: dict[str, Any], folder: Path, replaying: bool, keys: Iterable[str]
 ) -> dict[str, str]:
     bundle = folder / "authorities.pem"
     passes_some = bool(settings["allowed"])
@@ -58,7 +55,7 @@ def variables(
         proxies
         | {name.upper(): value for name, value in proxies.items()}
         | dict.fromkeys(_BUNDLES, str(bundle))
-        | dict.fromkeys(_VENDOR_KEYS, _DUMMY_KEY)
+        | dict.fromkeys(keys, _DUMMY_KEY)
         | {name: outer.get(name) or _DUMMY_KEY for name in _MODEL_KEYS if replaying}
         | {"SYSTEM_WGETRC": str(folder / "wgetrc")}
         | {"NODE_USE_ENV_PROXY": "1", "SEARX_HOST": f"http://{OWN_HOST}/searxng"}

@@ -24,7 +24,7 @@ from .startup.sitecustomize import install, is_loopback, is_named
 if TYPE_CHECKING:
     from .model_tape import ModelTape
 
-_active: list["Interception"] = []
+_active: list["Session"] = []
 
 
 def _names(given: Sequence[str]) -> list[list[Any]]:
@@ -40,6 +40,8 @@ def _names(given: Sequence[str]) -> list[list[Any]]:
 
 
 class Interception:
+    """What `intercept` has seen so far."""
+
     calls: list[Call]
     """In the order in which they were answered."""
     problems: list[str]
@@ -56,10 +58,32 @@ class Interception:
         self._on_call = on_call
         self._lock = threading.Lock()
 
-    def _answer_from(self, web: Web) -> None:
+
+class Session(Interception):
+    """The side of an interception that the gateway and the pytest plugin work with."""
+
+    def start(self, stack: ExitStack, tape_file: Path, record: bool) -> None:
+        gateway = _gateway()
+        settings = {"port": gateway.port, "authority": gateway.authority.certificate}
+        settings |= {"allowed": self._allowed, "taped": self._taped}
+        if self._taped:
+            from .model_tape import ModelTape
+
+            self._tape = ModelTape(tape_file, record, self._forwarder)
+            stack.callback(self._tape.close)
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="stillweb-")))
+        keys = (name for vendor in self._site.vendors for name in vendor.key_variables)
+        changes = variables(os.environ, settings, folder, bool(self._taped) and not record, keys)
+        stack.enter_context(_environment(changes))
+        stack.callback(install(settings))
+        stack.callback(gateway.hang_up)
+        _active.append(self)
+        stack.callback(_active.clear)
+
+    def answer_from(self, web: Web) -> None:
         self._site = Site(web)
 
-    def _answer(self, request: Request) -> Response | Stream:
+    def answer(self, request: Request) -> Response | Stream:
         address = urlsplit(request.origin)
         host, port = address.hostname or "", address.port or (443 if address.scheme == "https" else 80)
         if is_loopback(host) and port == _gateway().port:
@@ -104,7 +128,7 @@ def _answer(request: Request) -> Response | Stream:
         raise Refusal("Stillweb's interception has ended", 502)
     session = _active[-1]
     try:
-        return session._answer(request)
+        return session.answer(request)
     except Exception as error:  # A dropped connection would hide the cause from the user.
         session.problems.append(f"Cannot answer {without_keys(request.url)}: {type(error).__name__}: {error}")
         return text_response(f"{session.problems[-1]}\n", 500)
@@ -126,24 +150,27 @@ def intercept(
     record: bool = False,
     on_call: Callable[[Call], None] | None = None,
 ) -> Iterator[Interception]:
-    """Loopback and the hosts in `allow` pass through. Calls to those in `tape` are replayed, or recorded."""
+    """Answer the HTTP requests of this process and its children from a snapshot, in a `with` block.
+
+    Args:
+        web: The web to answer from.
+        allow: Hosts whose requests pass through, as loopback's do.
+        tape: Model hosts whose calls are replayed from `tape_file`.
+        tape_file: Where those calls are kept.
+        record: Pass on the calls that the tape lacks, and add them to it.
+        on_call: Is called with each request once it is answered.
+
+    Yields:
+        The record of the requests.
+
+    Raises:
+        StillwebError: A host is malformed, or this process is already being intercepted.
+    """
     if _active:
         raise StillwebError("This process is already being intercepted.")
-    session, gateway = Interception(web, allow, tape, on_call), _gateway()
-    settings = {"port": gateway.port, "authority": gateway.authority.certificate}
-    settings |= {"allowed": session._allowed, "taped": session._taped}
+    session = Session(web, allow, tape, on_call)
     with ExitStack() as stack:
-        if tape:
-            from .model_tape import ModelTape
-
-            session._tape = ModelTape(Path(tape_file).absolute(), record, session._forwarder)
-            stack.callback(session._tape.close)
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="stillweb-")))
-        stack.enter_context(_environment(variables(os.environ, settings, folder, bool(tape) and not record)))
-        stack.callback(install(settings))
-        stack.callback(gateway.hang_up)
-        _active.append(session)
-        stack.callback(_active.clear)
+        session.start(stack, Path(tape_file).absolute(), record)
         yield session
 
 

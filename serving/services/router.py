@@ -7,11 +7,13 @@ from functools import cache, partial
 from urllib.parse import unquote
 
 from ...common.errors import NotFound, StillwebError, ToolFault, Unavailable
+from ...common.registry import Registry
 from ...corpus.urls import site_of
 from ...simulator import Web
 from ...simulator.images.handles import HANDLE_SITE
 from ..http.access import has_token, is_loopback, same
 from ..http.messages import Refusal, Request, Response, json_response
+from ..http.pools import Pool
 from ..vendors import imgur, jina, search_r1, searxng, serpapi, serper, tavily
 from . import pages, sparql
 from .calls import Call
@@ -22,10 +24,13 @@ from .service import Service
 
 OWN_HOST = "api.stillweb.test"
 """Under interception, the host of the path prefixes."""
-_VENDORS = [module.SERVICE for module in (serpapi, serper, tavily, jina, searxng, imgur, search_r1)]
+VENDORS = Registry[Service](
+    "vendor",
+    {each.SERVICE.name: each.SERVICE for each in (serpapi, serper, tavily, jina, searxng, imgur, search_r1)},
+    Service,
+)
 _HEALTH = Service("health", lambda visit: json_response({"status": "ok"}))
-_BY_HOST = {host: service for service in _VENDORS for host in service.hosts}
-_BY_PREFIX = {each.name: each for each in (*_VENDORS, sparql.SERVICE, pages.BY_PREFIX, pages.IMAGES, _HEALTH)}
+_OWN = sparql.SERVICE, pages.BY_PREFIX, pages.IMAGES, _HEALTH
 _KEY_IN_URL = re.compile(r"(?i)([?&][a-z_-]*(?:key|token|secret|password|signature)=)[^&]*")
 
 
@@ -47,12 +52,16 @@ class Site:
     def __init__(self, web: Web, *, token: str | None = None, fallback: Service | None = None) -> None:
         self.web, self._corpus = web, web.source.visible.snapshot.corpus
         self.uploads = Uploads(web)
+        # The built-in vendors come last, so that no package takes their hosts or paths.
+        self.vendors = [VENDORS[name] for name in reversed(VENDORS.names())]
+        self._by_host = {host: service for service in self.vendors for host in service.hosts}
+        self._by_prefix = {each.name: each for each in (*self.vendors, *_OWN)}
         self._token = token
         self._fallback = fallback
         self._today = cache(self._newest_day)
 
     def knows_host(self, host: str) -> bool:
-        is_ours = host in (*_BY_HOST, OWN_HOST, site_of(HANDLE_SITE))
+        is_ours = host in (*self._by_host, OWN_HOST, site_of(HANDLE_SITE))
         return is_ours or any(records.has_site(host) for records in self._corpus)
 
     def picture_url(self, origin: str, handle: str) -> str:
@@ -61,6 +70,13 @@ class Site:
         return f"{origin}/images/{handle}" + (
             f"?signature={signature(self._token, handle)}" if self._token else ""
         )
+
+    def pool_for(self, request: Request) -> Pool:
+        service, prefix = self._route(request)
+        try:
+            return service.pool(replace(request, path=request.path.removeprefix(prefix)))
+        except Refusal:  # Answering it says what is wrong.
+            return "text"
 
     def answer(self, request: Request, own_origin: str = "") -> tuple[Response, list[Call]]:
         """`own_origin` is where a client that named a vendor's host really reached this server."""
@@ -91,11 +107,11 @@ class Site:
 
     def _route(self, request: Request) -> tuple[Service, str]:
         host, first = site_of(request.origin), request.path[1:].partition("/")[0]
-        if host in _BY_HOST:
-            return _BY_HOST[host], ""
+        if host in self._by_host:
+            return self._by_host[host], ""
         is_own = host == OWN_HOST or (self._fallback and not self.names_a_site(host))
-        if is_own and first in _BY_PREFIX:
-            return _BY_PREFIX[first], f"/{first}"
+        if is_own and first in self._by_prefix:
+            return self._by_prefix[first], f"/{first}"
         return (self._fallback if is_own and self._fallback else pages.BY_HOST), ""
 
     def names_a_site(self, host: str) -> bool:

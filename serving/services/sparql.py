@@ -117,4 +117,4 @@ def refuse(visit: Visit, refusal: Refusal) -> Response:
     return text_response(str(refusal), refusal.status)
 
 
-SERVICE = Service("sparql", answer, refuse=refuse)
+SERVICE = Service("sparql", answer, refuse=refuse, pool=lambda request: "graph")

@@ -128,4 +128,11 @@ def refuse(visit: Visit, refusal: Refusal) -> Response:
     return replace(page, headers={**page.headers, **challenge}) if refusal.status == 401 else page
 
 
-SERVICE = Service("ui", answer, refuse=refuse)
+SERVICE = Service(
+    "ui",
+    answer,
+    refuse=refuse,
+    pool=lambda asked: (
+        "pictures" if asked.path == "/lens" or asked.fields.text("tab") == "images" else "text"
+    ),
+)

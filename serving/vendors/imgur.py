@@ -62,4 +62,12 @@ def refuse(visit: Visit, refusal: Refusal) -> Response:
     return json_response({"data": data, "success": False, "status": refusal.status}, refusal.status)
 
 
-SERVICE = Service("imgur", answer, ("api.imgur.com", IMGUR_HOST), refuse, ("Invalid client_id", 403))
+SERVICE = Service(
+    "imgur",
+    answer,
+    ("api.imgur.com", IMGUR_HOST),
+    refuse,
+    ("Invalid client_id", 403),
+    key_variables=("IMGUR_CLIENT_ID",),
+    pool=lambda request: "pictures",
+)

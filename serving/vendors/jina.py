@@ -144,5 +144,10 @@ def refuse(visit: Visit, refusal: Refusal) -> Response:
 
 
 SERVICE = Service(
-    "jina", answer, (READER, SEARCH), refuse, ("Authentication is required to use this endpoint.", 401)
+    "jina",
+    answer,
+    (READER, SEARCH),
+    refuse,
+    ("Authentication is required to use this endpoint.", 401),
+    ("JINA_API_KEY",),
 )

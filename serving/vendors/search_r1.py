@@ -36,4 +36,4 @@ def refuse(visit: Visit, refusal: Refusal) -> Response:
     return json_response({"detail": detail}, 422 if refusal.status == 400 else refusal.status)
 
 
-SERVICE = Service("retrieve", answer, refuse=refuse)
+SERVICE = Service("retrieve", answer, refuse=refuse, pool=lambda request: "batches")

@@ -5,7 +5,7 @@ from urllib.parse import urlparse
 
 from ...corpus.readers.html import primary_language
 from ..http.limits import MAX_OFFSET
-from ..http.messages import Refusal, Response, json_response
+from ..http.messages import Fields, Refusal, Response, json_response
 from ..services.context import Visit
 from ..services.filters import Filter, days_in
 from ..services.panel import panel_for
@@ -39,6 +39,10 @@ def _infoboxes(visit: Visit, query: str) -> list[dict[str, Any]]:
     ]
 
 
+def _wants_pictures(fields: Fields) -> bool:
+    return "images" in fields.text("categories").split(",")
+
+
 def answer(visit: Visit) -> Response:
     fields, query = visit.fields, visit.fields.text("q").strip()
     if visit.request.path not in ("", "/", "/search"):
@@ -46,7 +50,7 @@ def answer(visit: Visit) -> Response:
     if not query:
         raise Refusal("No query")
     start = _PAGE_SIZE * (fields.number("pageno", 1, 1, MAX_OFFSET // _PAGE_SIZE) - 1)
-    if "images" in fields.text("categories").split(","):
+    if _wants_pictures(fields):
         results = [
             _result(place, each.page_url, each.hit.title, each.hit.caption, "images")
             | {"img_src": each.url, "thumbnail_src": each.url, "resolution": f"{each.width}x{each.height}"}
@@ -69,4 +73,6 @@ def answer(visit: Visit) -> Response:
     )
 
 
-SERVICE = Service("searxng", answer)
+SERVICE = Service(
+    "searxng", answer, pool=lambda request: "pictures" if _wants_pictures(request.fields) else "text"
+)

@@ -5,7 +5,8 @@ from urllib.parse import urlencode
 
 from ...common.canonical import digest
 from ..http.limits import MAX_K, MAX_OFFSET
-from ..http.messages import Refusal, Response, filled, json_response
+from ..http.messages import Refusal, Request, Response, filled, json_response
+from ..http.pools import Pool
 from ..services.context import Picture, Visit
 from ..services.filters import google_filter
 from ..services.panel import panel_for
@@ -179,9 +180,16 @@ def answer(visit: Visit) -> Response:
     )
 
 
+def _pool(request: Request) -> Pool:
+    is_text = request.path.startswith("/search") and request.fields.text("engine", "google") == "google"
+    return "text" if is_text and request.fields.text("tbm") != "isch" else "pictures"
+
+
 SERVICE = Service(
     "serpapi",
     answer,
     ("serpapi.com",),
     wrong_key=("Invalid API key. Your API key should be here: https://serpapi.com/manage-api-key", 401),
+    key_variables=("SERPAPI_API_KEY", "SERPAPI_KEY", "SERP_API_KEY"),
+    pool=_pool,
 )

@@ -106,5 +106,11 @@ def refuse(visit: Visit, refusal: Refusal) -> Response:
 
 
 SERVICE = Service(
-    "serper", answer, ("google.serper.dev", "scrape.serper.dev"), refuse, ("Unauthorized.", 403)
+    "serper",
+    answer,
+    ("google.serper.dev", "scrape.serper.dev"),
+    refuse,
+    ("Unauthorized.", 403),
+    ("SERPER_API_KEY",),
+    lambda request: "pictures" if request.path.strip("/") in ("images", "lens") else "text",
 )

@@ -97,5 +97,13 @@ def refuse(visit: Visit, refusal: Refusal) -> Response:
 
 
 SERVICE = Service(
-    "tavily", answer, ("api.tavily.com",), refuse, ("Unauthorized: missing or invalid API key.", 401)
+    "tavily",
+    answer,
+    ("api.tavily.com",),
+    refuse,
+    ("Unauthorized: missing or invalid API key.", 401),
+    ("TAVILY_API_KEY",),
+    lambda request: (
+        "pictures" if request.path == "/search" and request.fields.flag("include_images") else "text"
+    ),
 )

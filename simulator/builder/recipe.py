@@ -3,12 +3,13 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
-from ...common.errors import StillwebError, describe_invalid
+from ...common.errors import StillwebError, describe_invalid, unknown
 from ...corpus.readers.kinds import Kind
+from ...corpus.readers.registry import READERS
 from ...corpus.readers.streams import read_toml
 from ...corpus.urls import DEFAULT_BASE_URL, normalise_base_url
 from ..storage.manifest import Manifest, is_snapshot_folder
@@ -34,7 +35,7 @@ class Source(BaseModel):
     credit: str = ""
     include: Patterns = ()
     exclude: Patterns = ()
-    kind: Kind | None = None
+    kind: str | None = None
     columns: dict[ColumnName, str] = Field(default_factory=dict)
     day_first: bool | None = None
     languages: Patterns = ("en",)
@@ -87,6 +88,10 @@ def load_recipe(
 
 
 def _completed(source: Source, folder: Path, base_url: str) -> Source:
+    if source.kind and source.kind not in get_args(Kind):
+        if ":" not in source.kind and source.kind not in READERS.added():
+            raise unknown("kind", source.kind, (*get_args(Kind), *READERS.added(), "module:object"))
+        READERS[source.kind]  # A reader that cannot be loaded stops the build, before any file is skipped.
     path = folder / source.path.expanduser()
     if not path.exists() and is_built_in(str(source.path)):
         path = locate(str(source.path))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import cast, get_args
 
 from ...common.errors import StillwebError
 from ...common.progress import progress
@@ -13,6 +14,7 @@ from ...corpus.readers import bundles, rows
 from ...corpus.readers.documents import Columns, row_document
 from ...corpus.readers.har import read_har
 from ...corpus.readers.kinds import FURNITURE, Kind, kind_of, unpacked_name
+from ...corpus.readers.registry import READERS, rows_read_by
 from ...corpus.readers.sources import SourceFile, is_chosen, source_files, tidy_name
 from ...corpus.readers.streams import Allowance, read_bytes
 from ...corpus.readers.warc import read_warc
@@ -44,6 +46,7 @@ class SourceReader:
     def __init__(self, source: Source, materials: Materials) -> None:
         self._source = source
         self._materials = materials
+        self._added_suffixes = READERS.added()
         self._columns = Columns(
             {str(name): column for name, column in source.columns.items()}, source.day_first
         )
@@ -96,20 +99,18 @@ class SourceReader:
             self._rows(given, tabular.triple_rows(path), self._triple)
         elif kind == "csv":
             self._rows(given, self._table(path), self._row)
-        elif read := {"jsonl": rows.line_rows, "json": rows.json_rows, "parquet": rows.parquet_rows}.get(
-            kind
-        ):
-            self._rows(given, read(path), self._row)
+        elif kind in READERS.built_in or kind not in get_args(Kind):
+            self._rows(given, rows_read_by(kind, path), self._row)
         else:
             resource = Resource(
                 url_below(base_url, unpacked_name(given.name)), read_bytes(path), id=given.name
             )
             self._materials.extraction.add(
-                resource, kind, partial(_keep, given.label, None, self._number, self._materials)
+                resource, cast(Kind, kind), partial(_keep, given.label, None, self._number, self._materials)
             )
 
-    def _kind(self, path: Path) -> Kind:
-        kind = self._source.kind or kind_of(path)
+    def _kind(self, path: Path) -> str:
+        kind = self._source.kind or kind_of(path, self._added_suffixes)
         if kind in ("csv", "text") and not (self._source.kind or self._source.columns):
             has_text = kind == "csv" and rows.has_header(path, self._columns.names("text", "title"))
             return "triples" if not has_text and tabular.holds_triples(path) else kind
@@ -123,7 +124,7 @@ class SourceReader:
             )
         return rows.table_rows(path, names)
 
-    def _bundle(self, given: _Input, kind: Kind, allowance: Allowance) -> None:
+    def _bundle(self, given: _Input, kind: str, allowance: Allowance) -> None:
         if given.depth >= MAX_NESTING:
             raise StillwebError(f"archives are nested more than {MAX_NESTING} deep")
         members = (

@@ -5,9 +5,8 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 
-from tenacity import RetryCallState, Retrying, retry_if_exception
-
 from ....common.errors import Unavailable
+from ....common.retry import retried
 from ..budget import Stopped
 from .terms import is_passing
 from .wire import Received, Rejection
@@ -31,28 +30,21 @@ class Pacer:
             if seconds > 0 and stopped.wait(seconds):
                 raise Stopped
 
-        def delay(state: RetryCallState) -> float | None:
-            """None when it is time to give up."""
-            error = state.outcome.exception() if state.outcome else None
-            assert isinstance(error, Rejection)
+        def delay(error: BaseException, tries: int) -> float | None:
+            if not (isinstance(error, Rejection) and is_passing(error)):
+                return None
             if error.retry_after is not None:
-                return self._hold(error, error.retry_after) if state.attempt_number < _MOST_TRIES else None
+                return self._hold(error, error.retry_after) if tries < _MOST_TRIES else None
             # A rate limit is counted by the minute, so the waits for one must add up to more than that.
             waits = [*delays, *[2 * delays[-1]] * 2] if error.status in _BUSY else delays
-            return waits[state.attempt_number - 1] if state.attempt_number <= len(waits) else None
+            return waits[tries - 1] if tries <= len(waits) else None
 
         def paced() -> Received:
             while (remaining := self._not_before - time.monotonic()) > 0:
                 sleep(remaining)
             return work()
 
-        return Retrying(
-            retry=retry_if_exception(is_passing),
-            stop=lambda state: delay(state) is None,
-            wait=lambda state: delay(state) or 0,
-            sleep=sleep,
-            reraise=True,
-        )(paced)
+        return retried(paced, delay, sleep)
 
     def _hold(self, error: Rejection, seconds: float) -> float:
         if not seconds <= _LONGEST_WAIT:

@@ -4,11 +4,10 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from email.utils import parsedate_to_datetime
-from time import time
 from typing import Any, NamedTuple, Protocol
 
 from ....common.errors import Unavailable
+from ....common.retry import retry_after
 from ....corpus.words import one_line, shorten
 from ..base import Completion, Request, Turn
 
@@ -65,17 +64,6 @@ def _error_in(body: str) -> dict[str, Any]:
     return error if isinstance(error, dict) else {"message": error}
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    """In seconds. The header holds a number of them, or a date."""
-    try:
-        if "retry-after-ms" in headers:
-            return float(headers["retry-after-ms"]) / 1000
-        given = headers["retry-after"]
-        return float(given) if given[:1].isdigit() else parsedate_to_datetime(given).timestamp() - time()
-    except (KeyError, ValueError):
-        return None
-
-
 def without_key(text: str, key: str) -> str:
     """As a whole word, since a made-up key such as "x" would be found in every other word."""
     return re.sub(rf"(?<![A-Za-z0-9]){re.escape(key)}(?![A-Za-z0-9])", "[key]", text) if key else text
@@ -89,6 +77,6 @@ def as_rejections(library: Any, key: str) -> Iterator[None]:
     except library.APIStatusError as error:
         response = error.response
         body = without_key(response.text, key)
-        raise Rejection(response.status_code, body, _retry_after(response.headers)) from None
+        raise Rejection(response.status_code, body, retry_after(response.headers)) from None
     except library.APIConnectionError as error:
         raise Rejection(0, type(error.__cause__ or error).__name__) from None
