@@ -52,7 +52,7 @@ def tools(encoder, folder, vector_count):
     built = build(recipe, folder / "world", image_encoder=encoder)
     web = Web.open(folder / "world")
     results = [built.id, every_tool_digest(web), digest([top(index, queries[:1]), top(index, queries)])]
-    uncached = LazyEncoder(web.source.visible.snapshot.manifest.encoders["image"], "image")
+    uncached = LazyEncoder(web.source.visible.snapshot.manifest.encoder("image"), "image")
     works = {
         "encode a picture": lambda: uncached.encode([quay()], "image"),
         "search vectors": lambda: top(index, queries[:1]),

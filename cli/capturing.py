@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..common.errors import StillwebError, Unavailable, check_count
-from .common import FAILED_CHECK, Commands, add_command, counted, show
+from .arguments import Commands, add, add_command
+from .printing import FAILED_CHECK, counted, show
 from .results import score_table
 from .runs import add_agent_options, run_settings
 
@@ -19,41 +20,27 @@ _FAILURES_SHOWN = 20
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "capture", capture)
-    parser.add_argument("url", nargs="*", metavar="URL")
-    parser.add_argument(
-        "--out", required=True, type=Path, metavar="FILE.warc.gz", help="an unfinished one is resumed"
-    )
+    add(parser, "URL", "pages to fetch", nargs="*")
+    add(parser, "--out FILE.warc.gz", "an unfinished one is resumed", required=True, type=Path)
     what = parser.add_argument_group("what to capture")
-    what.add_argument("--urls", type=Path, metavar="FILE", help="URLs, one a line")
-    what.add_argument("--depth", type=int, default=0, metavar="N", help="follow links this far (default 0)")
-    what.add_argument(
-        "--site", action="append", default=[], metavar="HOST", help="follow links to this site too"
-    )
-    what.add_argument(
-        "--queries", type=Path, metavar="FILE", help="queries, one a line, for pages and pictures"
-    )
-    what.add_argument("-k", "--k", type=int, default=10, help="results for each query (default 10)")
-    what.add_argument("--log", type=Path, metavar="FILE", help="what `stillweb exec --log` wrote")
-    what.add_argument("--tasks", type=Path, metavar="FILE", help="all that an agent touches on these tasks")
+    add(what, "--urls FILE", "URLs, one a line", type=Path)
+    add(what, "--depth N", "follow links this far", 0)
+    add(what, "--site HOST", "follow links to this site too", [])
+    add(what, "--queries FILE", "queries, one a line, for pages and pictures", type=Path)
+    add(what, "-k --k N", "results for each query", 10)
+    add(what, "--log FILE", "what `stillweb exec --log` wrote", type=Path)
+    add(what, "--tasks FILE", "all that an agent touches on these tasks", type=Path)
     how = parser.add_argument_group("how")
-    how.add_argument("--provider", help="serpapi, serper or searxng")
-    how.add_argument("--provider-url", metavar="URL", help="its address, in place of the vendor's")
-    how.add_argument(
-        "--imgur-url", metavar="URL", help="where pictures are put for Serper's Lens, in place of Imgur"
-    )
-    how.add_argument("--spend", type=int, metavar="N", help="at most this many paid calls for the whole file")
-    how.add_argument(
-        "--rate", type=float, default=1.0, metavar="R", help="requests a second to each host (default 1)"
-    )
-    how.add_argument("--max-pages", type=int, default=1000, metavar="N", help="default 1000")
-    how.add_argument("--max-megabytes", type=int, default=1000, metavar="N", help="default 1000")
-    how.add_argument("--pictures", type=int, default=20, metavar="N", help="for each page (default 20)")
-    how.add_argument(
-        "--allow-private", action="store_true", help="fetch from loopback and private addresses too"
-    )
-    how.add_argument(
-        "--via", default="", metavar="URL", help="put this before each URL, as for a served snapshot"
-    )
+    add(how, "--provider NAME", "serpapi, serper or searxng")
+    add(how, "--provider-url URL", "its address, in place of the vendor's")
+    add(how, "--imgur-url URL", "where pictures are put for Serper's Lens, in place of Imgur")
+    add(how, "--spend N", "at most this many paid calls for the whole file", type=int)
+    add(how, "--rate R", "requests a second to each host", 1.0)
+    add(how, "--max-pages N", "stop at this many pages", 1000)
+    add(how, "--max-megabytes N", "stop at this size", 1000)
+    add(how, "--pictures N", "for each page", 20)
+    add(how, "--allow-private", "fetch from loopback and private addresses too")
+    add(how, "--via URL", "put this before each URL, as for a served snapshot", "")
     add_agent_options(parser.add_argument_group("with --tasks"))
 
 

@@ -7,29 +7,26 @@ from pathlib import Path
 
 from ..common.errors import StillwebError
 from ..corpus.words import one_line
-from .common import Commands, add_command, aligned, counted, show
+from .arguments import Commands, add, add_command
+from .printing import aligned, counted, show
 
 SEED_VARIABLE = "STILLWEB_GRADING_SEED"
 
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "grade", grade)
-    parser.add_argument(
-        "assignment", metavar="ASSIGNMENT", help="bm25, reverse-search, multi-hop, interleaved or ablation"
-    )
-    parser.add_argument("submissions", metavar="SUBMISSION", type=Path, help="one, or a folder of them")
-    parser.add_argument("--seed", type=int, help=f"of the world (default: {SEED_VARIABLE})")
-    parser.add_argument("--out", default="grades", type=Path, metavar="DIR", help="default: grades")
-    parser.add_argument("--seconds", type=int, default=30, help="for each part (default 30)")
-    parser.add_argument("--megabytes", type=int, default=1024, help="of memory (default 1024)")
-    parser.add_argument(
-        "--wrap", default="", metavar="COMMAND", help="start submissions through this sandbox"
-    )
-    parser.add_argument("--show-answers", action="store_true", help="put the right answers in the feedback")
+    add(parser, "ASSIGNMENT", "bm25, reverse-search, multi-hop, interleaved or ablation")
+    add(parser, "submissions SUBMISSION", "one, or a folder of them", type=Path)
+    add(parser, "--seed N", f"of the world (default: {SEED_VARIABLE})", type=int)
+    add(parser, "--out DIR", "for the feedback and grades.csv", "grades", type=Path)
+    add(parser, "--seconds N", "for each part", 30)
+    add(parser, "--megabytes N", "of memory", 1024)
+    add(parser, "--wrap COMMAND", "start submissions through this sandbox", "")
+    add(parser, "--show-answers", "put the right answers in the feedback")
 
     parser = add_command(commands, "course", course)
-    parser.add_argument("folder", nargs="?", default="docs/course", type=Path, help="default: docs/course")
-    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="a new or empty folder")
+    add(parser, "FOLDER", "the lecturer's copy", "docs/course", nargs="?", type=Path)
+    add(parser, "--out DIR", "a new or empty folder", required=True, type=Path)
 
 
 def grade(options: argparse.Namespace) -> int:

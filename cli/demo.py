@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from ..common.files import write_atomically, write_rows
-from .common import FAILED_CHECK, Commands, add_command, model_options, show
+from .arguments import Commands, add, add_command, model_options, picked
+from .printing import FAILED_CHECK, show
 from .runs import add_model_options, add_scene_options, summary
 from .steps import StepPrinter
 
@@ -35,9 +36,7 @@ _PICTURE_TASKS = (
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "demo", demo)
-    parser.add_argument(
-        "--out", type=Path, default=Path("stillweb-demo"), metavar="DIR", help="default stillweb-demo"
-    )
+    add(parser, "--out DIR", "the folder for the demo's runs", Path("stillweb-demo"), type=Path)
     add_model_options(parser)
     add_scene_options(parser)
 
@@ -86,12 +85,9 @@ def demo(options: argparse.Namespace) -> int:
     settings = RunSettings(
         agent="auto",
         agent_settings={"pixel-searcher": Settings.complete({}, "laptop").model_dump()} if modest else {},
-        profile=options.profile,
-        model=options.model,
-        endpoint=options.endpoint,
+        **picked(options, "profile model endpoint boxes"),
         model_options=model_options(options.model_option),
         segmenter=options.segmenter or SEGMENTERS["laptop"],
-        boxes=options.boxes,
     )
     live = run("atlas", tasks, folder / "run", settings, on_step=StepPrinter(stream))
     say("", *summary(live), sep="\n")

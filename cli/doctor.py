@@ -4,7 +4,8 @@ import argparse
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from .common import FAILED_CHECK, Commands, add_command, add_image_ranker, add_ranker, counted, show
+from .arguments import Commands, add, add_command, add_image_ranker, add_ranker, picked
+from .printing import FAILED_CHECK, counted, show
 
 if TYPE_CHECKING:
     from ..runs.doctor import Checkup, LocalModel
@@ -12,24 +13,21 @@ if TYPE_CHECKING:
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "doctor", doctor)
-    parser.add_argument("snapshot", nargs="?", metavar="SNAPSHOT", help="also check this snapshot's encoders")
-    parser.add_argument(
-        "--profile", metavar="P", help="laptop or gpu (default: by the model, or the hardware)"
-    )
-    parser.add_argument("--model", metavar="M", help="as for run")
-    parser.add_argument("--endpoint", metavar="URL", help="as for run; it is not contacted")
-    parser.add_argument("--segmenter", metavar="S", help="as for run")
+    add(parser, "SNAPSHOT", "also check this snapshot's encoders", nargs="?")
+    add(parser, "--profile P", "laptop or gpu (default: by the model, or the hardware)")
+    add(parser, "--model M", "as for run")
+    add(parser, "--endpoint URL", "as for run; it is not contacted")
+    add(parser, "--segmenter S", "as for run")
     add_ranker(parser)
     add_image_ranker(parser)
-    parser.add_argument("--train", action="store_true", help="check for `stillweb train` in place of a run")
+    add(parser, "--train", "check for `stillweb train` in place of a run")
 
 
 def doctor(options: argparse.Namespace) -> int:
     """Say which device and models a run would use, and what is wrong, before anything downloads."""
     from ..runs.doctor import check_up
 
-    names = "snapshot profile model endpoint segmenter ranker image_ranker train".split()
-    found = check_up(**{name: getattr(options, name) for name in names})
+    found = check_up(**picked(options, "snapshot profile model endpoint segmenter ranker image_ranker train"))
     show(options, found, _lines(found))
     return FAILED_CHECK if found.problems else 0
 

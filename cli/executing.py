@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 from ..common.errors import StillwebError
 from ..corpus.words import clean_text, one_line, shorten
-from .common import FAILED_CHECK, Commands, add_command
+from .arguments import Commands, add, add_command
+from .printing import FAILED_CHECK
 from .serving import add_web_options, opened_web
 
 if TYPE_CHECKING:
@@ -23,17 +24,11 @@ _NOT_FOUND, _NOT_RUNNABLE, _SIGNALLED = 127, 126, 128
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "exec", execute, snapshot=True, with_json=False)
     parser.usage = "stillweb exec SNAPSHOT [options] -- COMMAND..."
-    parser.add_argument(
-        "--allow", action="append", default=[], metavar="HOST", help="let this host pass through"
-    )
-    parser.add_argument(
-        "--tape", action="append", default=[], metavar="HOST", help="replay calls to this model host"
-    )
-    parser.add_argument("--tape-record", action="store_true", help="record the calls that the tape lacks")
-    parser.add_argument(
-        "--tape-file", default="stillweb-tape.jsonl", metavar="FILE", help="default stillweb-tape.jsonl"
-    )
-    parser.add_argument("--log", type=Path, metavar="FILE", help="add each call to this file, as JSON Lines")
+    add(parser, "--allow HOST", "let this host pass through", [])
+    add(parser, "--tape HOST", "replay calls to this model host", [])
+    add(parser, "--tape-record", "record the calls that the tape lacks")
+    add(parser, "--tape-file FILE", "where those calls are kept", "stillweb-tape.jsonl")
+    add(parser, "--log FILE", "add each call to this file, as JSON Lines", type=Path)
     add_web_options(parser)
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ..corpus.words import one_line, shorten
-from .common import Commands, add_command, add_limits, add_ray, aligned, show
+from .arguments import Commands, add, add_command, add_limits, add_ray, picked
+from .printing import aligned, show
 
 if TYPE_CHECKING:
     from ..evaluation import Comparison
@@ -13,31 +14,22 @@ if TYPE_CHECKING:
 
 def add_commands(commands: Commands) -> None:
     ablating = add_command(commands, "ablate", ablate)
-    ablating.add_argument("plan", metavar="PLAN.toml")
-    ablating.add_argument("--out", required=True, metavar="DIR", help="an unfinished ablation is resumed")
+    add(ablating, "plan PLAN.toml", "the plan of the ablation")
+    add(ablating, "--out DIR", "an unfinished ablation is resumed", required=True)
     add_ray(ablating)
     add_limits(ablating)
 
     comparing = add_command(commands, "compare", compare)
-    comparing.add_argument(
-        "runs", nargs="+", metavar="RUN", help="the baseline first; or an ablation's folder"
-    )
-    comparing.add_argument(
-        "--out",
-        action="append",
-        default=[],
-        metavar="FILE",
-        help=".csv, .md, .tex, .html, .svg, .png or .pdf",
-    )
-    comparing.add_argument(
-        "--flips", type=int, default=5, metavar="N", help="flipped tasks to show (default 5)"
-    )
+    add(comparing, "runs RUN", "the baseline first; or an ablation's folder", nargs="+")
+    add(comparing, "--out FILE", ".csv, .md, .tex, .html, .svg, .png or .pdf", [])
+    add(comparing, "--flips N", "flipped tasks to show", 5)
     for parser in (ablating, comparing):
-        parser.add_argument(
-            "--metric",
-            default="accuracy",
+        add(
+            parser,
+            "--metric METRIC",
+            "iou scores boxes and masks by overlap",
+            "accuracy",
             choices=("accuracy", "iou"),
-            help="iou scores boxes and masks by overlap",
         )
 
 
@@ -60,14 +52,7 @@ def ablate(options: argparse.Namespace) -> int:
     """Run a grid of agents, settings, conditions and seeds from one plan, and compare the runs."""
     from .. import evaluation
 
-    comparison = evaluation.ablate(
-        options.plan,
-        options.out,
-        metric=options.metric,
-        ray=options.ray,
-        max_cost=options.max_cost,
-        max_tokens=options.max_tokens,
-    )
+    comparison = evaluation.ablate(**picked(options, "plan out metric ray max_cost max_tokens"))
     return show(options, comparison, [*_lines(comparison, 0), f"Tables and plots are in {options.out}"])
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from .common import FAILED_CHECK, Commands, add_command, add_options_of, aligned, model_options, show
+from .arguments import Commands, Group, add, add_command, add_options_of, model_options, picked
+from .printing import FAILED_CHECK, aligned, show
 
 if TYPE_CHECKING:
     from ..evaluation import Scores
@@ -13,29 +14,25 @@ if TYPE_CHECKING:
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "score", score)
-    parser.add_argument("tasks", metavar="TASKS")
-    parser.add_argument(
-        "predictions", metavar="PREDICTIONS", help="a run, a file of predictions, or a folder of masks"
-    )
+    add(parser, "TASKS", "the task file")
+    add(parser, "PREDICTIONS", "a run, a file of predictions, or a folder of masks")
     add_judge_options(parser)
-    parser.add_argument("--workers", type=int, default=1, metavar="N", help="verdicts at once")
+    add(parser, "--workers N", "verdicts at once", 1)
 
     parser = add_command(commands, "report", report)
-    parser.add_argument("run", metavar="RUN")
-    parser.add_argument("--out", metavar="FILE", help="default: report.html in the run")
+    add(parser, "RUN", "the run's folder")
+    add(parser, "--out FILE", "default: report.html in the run")
 
     parser = add_command(commands, "export", export)
-    parser.add_argument("source", metavar="TASKS|RUN")
-    parser.add_argument("--out", required=True, metavar="DIR", help="a new or empty folder")
+    add(parser, "source TASKS|RUN", "a task file, or a run's folder")
+    add(parser, "--out DIR", "a new or empty folder", required=True)
 
 
-def add_judge_options(parser: "argparse._ActionsContainer") -> None:
-    parser.add_argument(
-        "--judge", metavar="M", help="a model that marks answers, in place of the normalised match"
-    )
-    parser.add_argument("--judge-endpoint", metavar="URL", help="the judge's OpenAI-compatible server")
+def add_judge_options(parser: Group) -> None:
+    add(parser, "--judge M", "a model that marks answers, in place of the normalised match")
+    add(parser, "--judge-endpoint URL", "the judge's OpenAI-compatible server")
     add_options_of("judge", parser)
-    parser.add_argument("--strict-judge", action="store_true", help="judge as BrowseComp-VL does")
+    add(parser, "--strict-judge", "judge as BrowseComp-VL does")
 
 
 def score_table(scores: "Scores") -> Iterator[str]:
@@ -63,15 +60,8 @@ def score(options: argparse.Namespace) -> int:
     """Mark predictions against tasks."""
     from .. import evaluation
 
-    scores = evaluation.score(
-        options.tasks,
-        options.predictions,
-        judge=options.judge,
-        judge_endpoint=options.judge_endpoint,
-        strict_judge=options.strict_judge,
-        judge_options=model_options(options.judge_option),
-        workers=options.workers,
-    )
+    given = picked(options, "tasks predictions judge judge_endpoint strict_judge workers")
+    scores = evaluation.score(**given, judge_options=model_options(options.judge_option))
     show(options, {"metrics": scores.fractions(), "scores": scores}, score_table(scores))
     return FAILED_CHECK if is_unmarked(scores) else 0
 

@@ -6,21 +6,20 @@ from collections.abc import Iterator
 from dataclasses import fields
 from typing import TYPE_CHECKING
 
-from ..common.errors import StillwebError
-from .common import (
-    FAILED_CHECK,
+from .arguments import (
+    OR_YOUR_OWN,
     Commands,
+    Group,
+    add,
     add_command,
-    add_conditions,
-    add_image_ranker,
     add_limits,
     add_options_of,
-    add_ranker,
     add_ray,
-    counted,
+    add_web_choices,
+    agent_settings,
     model_options,
-    show,
 )
+from .printing import FAILED_CHECK, counted, show
 from .results import add_judge_options, is_unmarked, score_table
 from .steps import StepPrinter
 
@@ -30,87 +29,48 @@ if TYPE_CHECKING:
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "run", run, snapshot=True)
-    parser.add_argument("tasks", metavar="TASKS", help="questions, as JSON Lines, JSON or CSV")
-    parser.add_argument(
-        "--out", required=True, metavar="RUN", help="the run's folder; an unfinished one is resumed"
-    )
+    add(parser, "TASKS", "questions, as JSON Lines, JSON or CSV")
+    add(parser, "--out RUN", "the run's folder; an unfinished one is resumed", required=True)
     add_agent_options(parser)
-    add_ranker(parser)
-    add_image_ranker(parser)
-    add_conditions(parser)
+    add_web_choices(parser)
     add_ray(parser)
-    parser.add_argument("--repeats", type=int, default=1, metavar="N", help="sample each task N times")
-    parser.add_argument("--workers", type=int, default=1, metavar="N", help="episodes at once")
-    parser.add_argument(
-        "--threads", type=int, metavar="N", help="torch threads (default: the cores, up to 8)"
-    )
-    parser.add_argument("--reuse", metavar="RUN", help="take identical calls from this run's tape")
-    parser.add_argument("--show-steps", action="store_true", help="print each step to standard error")
+    add(parser, "--repeats N", "sample each task N times", 1)
+    add(parser, "--workers N", "episodes at once", 1)
+    add(parser, "--threads N", "torch threads (default: the cores, up to 8)", type=int)
+    add(parser, "--reuse RUN", "take identical calls from this run's tape")
+    add(parser, "--show-steps", "print each step to standard error")
 
     parser = add_command(commands, "replay", replay)
-    parser.add_argument("run", metavar="RUN")
-    parser.add_argument(
-        "--snapshot", metavar="FOLDER", help="where the run's snapshot is, if it is not found"
-    )
-    parser.add_argument("--show-steps", action="store_true", help="print each step to standard error")
+    add(parser, "RUN", "the run's folder")
+    add(parser, "--snapshot FOLDER", "where the run's snapshot is, if it is not found")
+    add(parser, "--show-steps", "print each step to standard error")
 
 
-def add_agent_options(parser: "argparse._ActionsContainer", default: str = "interlv") -> None:
-    parser.add_argument(
-        "--agent",
-        default=default,
-        metavar="NAME",
-        help="interlv, pixel-searcher, webwatcher, auto, direct, rule-based, oracle "
-        f"or module:object (default: {default})",
-    )
+def add_agent_options(parser: Group, default: str = "interlv") -> None:
+    agents = "interlv, pixel-searcher, webwatcher, auto, direct, rule-based, oracle"
+    add(parser, "--agent NAME", f"{agents}, {OR_YOUR_OWN}", default)
     add_model_options(parser)
-    parser.add_argument(
-        "--backend", metavar="NAME", help="a back end of your own, by name or as module:object"
-    )
+    add(parser, "--backend NAME", "a back end of your own, by its registered name or as module:object")
     add_scene_options(parser)
     add_judge_options(parser)
-    parser.add_argument(
-        "--set", action="append", default=[], metavar="KEY=VALUE", help="a setting of the agent"
-    )
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--temperature", type=float, default=0.0)
-    parser.add_argument("--limit", type=int, metavar="N", help="only the first N tasks")
+    add(parser, "--set KEY=VALUE", "a setting of the agent", [])
+    add(parser, "--seed N", "of the model's calls", 0)
+    add(parser, "--temperature T", "of the model", 0.0)
+    add(parser, "--limit N", "only the first N tasks", type=int)
     add_limits(parser)
 
 
-def add_model_options(parser: "argparse._ActionsContainer") -> None:
-    parser.add_argument(
-        "--profile", metavar="P", help="laptop or gpu (default: by the model, or the hardware)"
-    )
-    parser.add_argument(
-        "--model",
-        metavar="M",
-        help="a VLM's name or folder; openai:, anthropic:, gemini:, azure: or openrouter:NAME; "
-        "relay:FOLDER; none; oracle",
-    )
-    parser.add_argument(
-        "--endpoint", metavar="URL", help="an OpenAI-compatible server; its key is OPENAI_API_KEY"
-    )
+def add_model_options(parser: Group) -> None:
+    add(parser, "--profile P", "laptop or gpu (default: by the model, or the hardware)")
+    vendors = "openai:, anthropic:, gemini:, azure: or openrouter:NAME"
+    add(parser, "--model M", f"a VLM's name or folder; {vendors}; relay:FOLDER; none; oracle")
+    add(parser, "--endpoint URL", "an OpenAI-compatible server; its key is OPENAI_API_KEY")
     add_options_of("model", parser)
 
 
-def add_scene_options(parser: "argparse._ActionsContainer") -> None:
-    parser.add_argument(
-        "--segmenter", metavar="S", help="a SAM model's name or folder, in place of the profile's"
-    )
-    parser.add_argument(
-        "--boxes", metavar="UNITS", help="how the VLM writes boxes: thousandths, fraction, pixels or resized"
-    )
-
-
-def agent_settings(assignments: list[str]) -> dict[str, object]:
-    settings: dict[str, object] = {}
-    for assignment in assignments:
-        key, equals, value = (part.strip() for part in assignment.partition("="))
-        if not equals:
-            raise StillwebError(f"--set takes KEY=VALUE, not {assignment!r}.")
-        settings[key] = None if value.lower() == "none" else value
-    return settings
+def add_scene_options(parser: Group) -> None:
+    add(parser, "--segmenter S", "a SAM model's name or folder, in place of the profile's")
+    add(parser, "--boxes UNITS", "how the VLM writes boxes: thousandths, fraction, pixels or resized")
 
 
 def run_settings(options: argparse.Namespace) -> "RunSettings":
@@ -157,10 +117,6 @@ def replay(options: argparse.Namespace) -> int:
 
     printer = StepPrinter(sys.stderr) if options.show_steps else None
     result = evaluation.replay(options.run, options.snapshot, on_step=printer)
-    verdict = (
-        "The replay DIFFERS from the stored run."
-        if result.differing
-        else "The replay matches the stored run."
-    )
+    verdict = f"The replay {'DIFFERS from' if result.differing else 'matches'} the stored run."
     show(options, result, [*result.differing, *summary(result), verdict])
     return FAILED_CHECK if result.differing else 0

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from ..common.errors import StillwebError
 from ..corpus.words import one_line
-from .common import Commands, Handler, add_command, add_image_ranker, add_ranker, show
+from .arguments import Commands, Handler, add, add_command, add_image_ranker, add_ranker, picked
+from .printing import show
 
 if TYPE_CHECKING:
     from ..kg import Fact
@@ -18,26 +19,26 @@ if TYPE_CHECKING:
 def add_commands(commands: Commands) -> None:
     parser = _add_search(commands, "search", search, "QUERY", 'words, "phrases", site:host and -word')
     add_ranker(parser)
-    parser.add_argument("--keep-duplicates", action="store_true", help="show near-duplicate pages too")
+    add(parser, "--keep-duplicates", "show near-duplicate pages too")
     parser = _add_search(commands, "images", images, "QUERY", "a description")
-    parser.add_argument("--like", metavar="IMAGE", help="rank by this picture too: a file, handle or URL")
+    add(parser, "--like IMAGE", "rank by this picture too: a file, handle or URL")
     add_image_ranker(parser)
     parser = _add_search(commands, "lens", lens, "IMAGE", "a file, a handle, or a URL in the snapshot")
     add_image_ranker(parser)
     _add_box(parser, required=False)
 
     parser = add_command(commands, "crop", crop, snapshot=True)
-    parser.add_argument("image", metavar="IMAGE", help="a file, a handle, or a URL in the snapshot")
+    add(parser, "IMAGE", "a file, a handle, or a URL in the snapshot")
     _add_box(parser, required=True)
-    parser.add_argument("--out", type=Path, metavar="FILE", help="also save the crop, as a new file")
+    add(parser, "--out FILE", "also save the crop, as a new file", type=Path)
 
-    add_command(commands, "read", read, snapshot=True).add_argument("url", metavar="URL")
+    add(add_command(commands, "read", read, snapshot=True), "URL", "the page's address")
 
     parser = add_command(commands, "graph", graph, snapshot=True)
     asked = parser.add_mutually_exclusive_group(required=True)
-    asked.add_argument("sparql", nargs="?", metavar="SPARQL")
-    asked.add_argument("--find", metavar="NAME", help="entities by name or alias")
-    asked.add_argument("--facts", metavar="ENTITY", help="the facts of an entity, by name or IRI")
+    add(asked, "SPARQL", "a query", nargs="?")
+    add(asked, "--find NAME", "entities by name or alias")
+    add(asked, "--facts ENTITY", "the facts of an entity, by name or IRI")
     asked.add_argument("--paths", nargs=2, metavar=("FROM", "TO"), help="the shortest chains of facts")
 
 
@@ -46,16 +47,14 @@ def _add_search(
 ) -> argparse.ArgumentParser:
     parser = add_command(commands, name, handler, snapshot=True)
     parser.add_argument(argument.lower(), metavar=argument, help=meaning)
-    parser.add_argument("-k", "--k", type=int, default=10, help="how many hits (default 10)")
-    parser.add_argument("--offset", type=int, default=0, metavar="N", help="skip the first N hits")
+    add(parser, "-k --k N", "how many hits", 10)
+    add(parser, "--offset N", "skip the first N hits", 0)
     return parser
 
 
 def _add_box(parser: argparse.ArgumentParser, required: bool) -> None:
-    parser.add_argument(
-        "--box", nargs="+", required=required, metavar="N", help="x1 y1 x2 y2, or x1,y1,x2,y2"
-    )
-    parser.add_argument("--units", default="pixels", help="pixels (default), fraction or thousandths")
+    add(parser, "--box N", "x1 y1 x2 y2, or x1,y1,x2,y2", nargs="+", required=required)
+    add(parser, "--units UNITS", "pixels, fraction or thousandths", "pixels")
 
 
 def _open(options: argparse.Namespace) -> "Web":
@@ -82,13 +81,7 @@ def _picture(web: "Web", options: argparse.Namespace) -> str | Path:
 
 def search(options: argparse.Namespace) -> int:
     """Search pages."""
-    hits = _open(options).search(
-        options.query,
-        options.k,
-        offset=options.offset,
-        ranker=options.ranker,
-        keep_duplicates=options.keep_duplicates,
-    )
+    hits = _open(options).search(**picked(options, "query k offset ranker keep_duplicates"))
     lines = [
         f"{rank}. {hit.title or hit.id}  (score {hit.score})\n   {hit.url}\n   {hit.snippet}"
         for rank, hit in enumerate(hits, options.offset + 1)

@@ -10,7 +10,8 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from ..common.errors import require
-from .common import Commands, add_command, add_conditions, add_image_ranker, add_ranker, show
+from .arguments import Commands, add, add_command, add_web_choices, picked
+from .printing import show
 
 if TYPE_CHECKING:
     from ..simulator import Web
@@ -21,24 +22,20 @@ def add_commands(commands: Commands) -> None:
     _add_address(parser)
     add_web_options(parser)
     parser = add_command(commands, "mcp", mcp, snapshot=True)
-    parser.add_argument("--http", action="store_true", help="streamable HTTP at /mcp, in place of stdio")
+    add(parser, "--http", "streamable HTTP at /mcp, in place of stdio")
     _add_address(parser)
     add_web_options(parser)
 
 
 def _add_address(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--host", default="127.0.0.1", help="default 127.0.0.1; any other needs a token")
-    parser.add_argument("--port", type=int, metavar="P", help="default 8000; 0 takes a free one")
-    parser.add_argument("--token", help="the key that clients must send (default: STILLWEB_TOKEN)")
+    add(parser, "--host HOST", "any but loopback needs a token", "127.0.0.1")
+    add(parser, "--port P", "default 8000; 0 takes a free one", type=int)
+    add(parser, "--token TOKEN", "the key that clients must send (default: STILLWEB_TOKEN)")
 
 
 def add_web_options(parser: argparse.ArgumentParser) -> None:
-    add_ranker(parser)
-    add_image_ranker(parser)
-    add_conditions(parser)
-    parser.add_argument(
-        "--uploads", metavar="DIR", help="keep uploaded pictures here (default: until the end)"
-    )
+    add_web_choices(parser)
+    add(parser, "--uploads DIR", "keep uploaded pictures here (default: until the end)")
 
 
 @contextmanager
@@ -46,13 +43,8 @@ def opened_web(options: argparse.Namespace) -> Iterator["Web"]:
     from ..simulator import Web
 
     with tempfile.TemporaryDirectory(prefix="stillweb-") as uploads:
-        web = Web.open(
-            options.snapshot,
-            ranker=options.ranker,
-            image_ranker=options.image_ranker,
-            uploads=options.uploads or uploads,
-            conditions=options.conditions,
-        )
+        given = picked(options, "ranker image_ranker conditions")
+        web = Web.open(options.snapshot, uploads=options.uploads or uploads, **given)
         web.source.visible.try_rankers(pictures=False)
         yield web
 

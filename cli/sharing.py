@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..corpus.words import one_line
-from .common import Commands, add_command, add_ranker, show
+from .arguments import Commands, add, add_command, add_ranker
+from .printing import show
 
 if TYPE_CHECKING:
     from ..simulator.storage.diff import Differences
@@ -16,19 +17,15 @@ _SHOWN = 10
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "pack", pack, snapshot=True)
-    parser.add_argument("--out", required=True, type=Path, metavar="FILE")
-    parser.add_argument(
-        "--no-hidden", action="store_true", help="leave out visual facts and question pictures"
-    )
+    add(parser, "--out FILE", "the pack to write", required=True, type=Path)
+    add(parser, "--no-hidden", "leave out visual facts and question pictures")
 
     parser = add_command(commands, "diff", diff)
-    parser.add_argument("before", metavar="A", help="the earlier snapshot")
-    parser.add_argument("after", metavar="B", help="the later one")
-    parser.add_argument(
-        "--queries", type=Path, metavar="FILE", help="queries, one a line, or a table of them"
-    )
-    parser.add_argument("--query", action="append", default=[], help="one query")
-    parser.add_argument("-k", "--k", type=int, default=10, help="how many results to compare (default 10)")
+    add(parser, "before A", "the earlier snapshot")
+    add(parser, "after B", "the later one")
+    add(parser, "--queries FILE", "queries, one a line, or a table of them", type=Path)
+    add(parser, "--query QUERY", "one query", [])
+    add(parser, "-k --k N", "how many results to compare", 10)
     add_ranker(parser)
 
 

@@ -4,39 +4,26 @@ import argparse
 from collections.abc import Iterator
 from typing import Any
 
-from .common import FAILED_CHECK, Commands, add_command, add_ray, counted, show
+from .arguments import Commands, add, add_command, add_ray, picked
+from .printing import FAILED_CHECK, counted, show
 
 _SKIPPED_SHOWN = 20
 
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "build", build)
-    parser.add_argument(
-        "sources", nargs="+", metavar="SOURCE", help="folders, files and snapshots, or one TOML recipe"
-    )
-    parser.add_argument("--out", required=True, metavar="DIR")
-    parser.add_argument("--base-url", metavar="URL", help="the URL of each source's top folder")
-    parser.add_argument(
-        "--image-encoder", metavar="NAME", help="a CLIP-family model (default SigLIP 2), or none"
-    )
-    parser.add_argument(
-        "--text-encoder", metavar="NAME", help="a sentence-transformers model, for dense and hybrid"
-    )
-    parser.add_argument(
-        "--precision", choices=("exact", "fast"), help="fast cannot be rebuilt to the same id"
-    )
+    add(parser, "sources SOURCE", "folders, files and snapshots, or one TOML recipe", nargs="+")
+    add(parser, "--out DIR", "the snapshot's folder", required=True)
+    add(parser, "--base-url URL", "the URL of each source's top folder")
+    add(parser, "--image-encoder NAME", "a CLIP-family model (default SigLIP 2), or none")
+    add(parser, "--text-encoder NAME", "a sentence-transformers model, for dense and hybrid")
+    add(parser, "--precision PRECISION", "fast cannot be rebuilt to the same id", choices=("exact", "fast"))
     switch = argparse.BooleanOptionalAction
-    parser.add_argument("--regions", action=switch, help="index parts of pictures too")
-    parser.add_argument(
-        "--batch-size", type=int, metavar="N", help="inputs to an encoder at once (default 8)"
-    )
-    parser.add_argument(
-        "--entity-pages", action=switch, help="give each entity a page (default: if there is no page)"
-    )
-    parser.add_argument(
-        "--derive-graph", action=switch, help="make a graph from the pages (default: if there is none)"
-    )
-    parser.add_argument("--strict", action="store_true", help="fail if any file or row cannot be read")
+    add(parser, "--regions", "index parts of pictures too", action=switch)
+    add(parser, "--batch-size N", "inputs to an encoder at once (default 8)", type=int)
+    add(parser, "--entity-pages", "give each entity a page (default: if there is no page)", action=switch)
+    add(parser, "--derive-graph", "make a graph from the pages (default: if there is none)", action=switch)
+    add(parser, "--strict", "fail if any file or row cannot be read")
     add_ray(parser)
     add_command(commands, "info", info, snapshot=True)
     add_command(commands, "verify", verify, snapshot=True)
@@ -60,9 +47,9 @@ def build(options: argparse.Namespace) -> int:
     """Freeze pages, pictures and a graph as a snapshot."""
     from .. import simulator
 
-    names = ["base_url", "image_encoder", "text_encoder", "precision", "regions", "batch_size"]
-    names += ["entity_pages", "derive_graph", "strict", "ray"]
-    report = simulator.build(options.sources, options.out, **{name: getattr(options, name) for name in names})
+    given = picked(options, "base_url image_encoder text_encoder precision regions batch_size")
+    given |= picked(options, "entity_pages derive_graph strict ray")
+    report = simulator.build(options.sources, options.out, **given)
     built = f"Built {options.out}: {_contents(report.pages, report.images, report.entities)}"
     return show(
         options, report, [built, f"id {report.id}", *_skipped([vars(each) for each in report.skipped])]

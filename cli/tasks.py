@@ -2,31 +2,23 @@
 
 import argparse
 
-from .common import FAILED_CHECK, Commands, add_command, counted, model_options, rejections, show
+from .arguments import OR_YOUR_OWN, Commands, add, add_command, model_options, picked
+from .printing import FAILED_CHECK, counted, rejections, show
 from .runs import add_model_options
 
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "tasks", tasks, snapshot=True)
-    parser.add_argument(
-        "--kind",
-        required=True,
-        help="level1, level2, level3, branch, ground, segment, vqa, dated, browse or browse-hard",
-    )
-    parser.add_argument("-n", type=int, default=100, help="how many (default 100)")
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--out", required=True, metavar="TASKS.jsonl")
-    parser.add_argument(
-        "--scenes", metavar="COCO.json", help="photographs with objects, in place of composed scenes"
-    )
+    kinds = "level1, level2, level3, branch, ground, segment, vqa, dated, browse, browse-hard"
+    add(parser, "--kind NAME", f"{kinds}, {OR_YOUR_OWN}", required=True)
+    add(parser, "-n N", "how many", 100)
+    add(parser, "--seed N", "of the draws", 0)
+    add(parser, "--out TASKS.jsonl", "the task file to write", required=True)
+    add(parser, "--scenes COCO.json", "photographs with objects, in place of composed scenes")
     helped = parser.add_argument_group("with a model")
-    helped.add_argument(
-        "--closed-book", action="store_true", help="drop tasks that the model answers without tools"
-    )
-    helped.add_argument("--rephrase", action="store_true", help="have the model reword each question")
-    helped.add_argument(
-        "--label", action="store_true", help="have the model label pictures with no plain colour"
-    )
+    add(helped, "--closed-book", "drop tasks that the model answers without tools")
+    add(helped, "--rephrase", "have the model reword each question")
+    add(helped, "--label", "have the model label pictures with no plain colour")
     add_model_options(helped)
 
 
@@ -37,24 +29,14 @@ def tasks(options: argparse.Namespace) -> int:
     from ..evaluation import generate_tasks
 
     uses = {"closed_book": options.closed_book, "rephraser": options.rephrase, "labeller": options.label}
-    choice = {name: getattr(options, name) for name in ("profile", "model", "endpoint")}
+    choice = picked(options, "profile model endpoint")
     if any(choice.values()) and not any(uses.values()):
         raise StillwebError("Say what the model is for: --closed-book, --rephrase or --label.")
-    model = (
-        open_model(**choice, seed=options.seed, options=model_options(options.model_option))
-        if any(uses.values())
-        else None
-    )
-    helpers = {name: model for name, wanted in uses.items() if wanted}
-    made = generate_tasks(
-        options.snapshot,
-        options.kind,
-        options.n,
-        options.out,
-        seed=options.seed,
-        scenes=options.scenes,
-        **helpers,
-    )
+    given = picked(options, "kind out seed scenes")
+    if any(uses.values()):
+        model = open_model(**choice, seed=options.seed, options=model_options(options.model_option))
+        given |= {name: model for name, wanted in uses.items() if wanted}
+    made = generate_tasks(options.snapshot, count=options.n, **given)
     lines = [f"Wrote {counted(made.tasks, f'{made.kind} task')} to {options.out}", *rejections(made.rejected)]
     lines += [f"Rephrased: {made.rephrased}"] * options.rephrase
     lines += [f"That is fewer than {options.n}: {made.shortfall}"] if made.shortfall else []

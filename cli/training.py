@@ -1,68 +1,62 @@
 """trajectories and train."""
 
 import argparse
-import json
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from ..common.errors import StillwebError, require
-from .common import Commands, add_command, add_conditions, add_image_ranker, add_ranker, rejections, show
-from .runs import add_agent_options, agent_settings, run_settings
+from ..common.errors import require
+from .arguments import (
+    Commands,
+    add,
+    add_command,
+    add_web_choices,
+    agent_settings,
+    assigned,
+    json_or_text,
+    picked,
+)
+from .printing import rejections, show
+from .runs import add_agent_options, run_settings
 
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "trajectories", trajectories, snapshot=True)
-    parser.add_argument("tasks", metavar="TASKS")
-    parser.add_argument("--out", required=True, metavar="DIR", help="an unfinished one is resumed")
+    add(parser, "TASKS", "the task file")
+    add(parser, "--out DIR", "an unfinished one is resumed", required=True)
     add_agent_options(parser, default="webwatcher")
-    parser.add_argument("--min-calls", type=int, default=3, metavar="N", help="in an episode (default 3)")
-    parser.add_argument("--test-share", type=float, default=0.1, help="of the entities (default 0.1)")
-    parser.add_argument("--workers", type=int, default=1, metavar="N", help="episodes at once")
+    add(parser, "--min-calls N", "in an episode", 3)
+    add(parser, "--test-share SHARE", "of the entities", 0.1)
+    add(parser, "--workers N", "episodes at once", 1)
 
     methods = commands.add_parser("train", help="Fine-tune a VLM with TRL and LoRA.").add_subparsers(
         required=True
     )
     supervised = add_command(methods, "sft", sft)
-    supervised.add_argument("data", type=Path, metavar="TRAJECTORIES")
+    add(supervised, "data TRAJECTORIES", "the folder that `trajectories` wrote", type=Path)
     reinforced = add_command(methods, "grpo", grpo, snapshot=True)
-    reinforced.add_argument("tasks", type=Path, metavar="TASKS")
-    reinforced.add_argument(
-        "--reward",
-        action="append",
-        metavar="NAME[=WEIGHT]",
-        help="answer (default), shaped or hops; they add up",
+    add(reinforced, "TASKS", "the task file", type=Path)
+    add(
+        reinforced, "--reward NAME[=WEIGHT]", "answer (default), shaped or hops; they add up", action="append"
     )
-    reinforced.add_argument(
-        "--set", action="append", default=[], metavar="KEY=VALUE", help="a setting of WebWatcher"
-    )
+    add(reinforced, "--set KEY=VALUE", "a setting of WebWatcher", [])
     for each in (parser, reinforced):
-        add_ranker(each)
-        add_image_ranker(each)
-        add_conditions(each)
+        add_web_choices(each)
     for each in (supervised, reinforced):
-        each.add_argument("--out", required=True, type=Path, metavar="DIR", help="for the trained model")
-        each.add_argument("--model", metavar="M", help="the VLM to start from, in place of the profile's")
-        each.add_argument("--profile", metavar="P", help="laptop or gpu")
-        each.add_argument("--rank", type=int, default=16, help="of the LoRA (default 16)")
-        each.add_argument(
-            "--trl", action="append", default=[], metavar="KEY=VALUE", help="any field of TRL's configuration"
-        )
+        add(each, "--out DIR", "for the trained model", required=True, type=Path)
+        add(each, "--model M", "the VLM to start from, in place of the profile's")
+        add(each, "--profile P", "laptop or gpu")
+        add(each, "--rank N", "of the LoRA", 16)
+        add(each, "--trl KEY=VALUE", "any field of TRL's configuration", [])
 
 
 def trajectories(options: argparse.Namespace) -> int:
     """Make training data from a teacher model, or with --model oracle from gold evidence."""
     from ..evaluation import write_trajectories
 
-    made = write_trajectories(
-        options.snapshot,
-        options.tasks,
-        options.out,
-        run_settings(options),
-        least_calls=options.min_calls,
-        test_share=options.test_share,
-    )
+    given = picked(options, "snapshot tasks out test_share")
+    made = write_trajectories(**given, settings=run_settings(options), least_calls=options.min_calls)
     lines = [
         f"{side}: {count:,} trajectories in {made.rows[side]:,} rows"
         for side, count in made.trajectories.items()
@@ -72,15 +66,7 @@ def trajectories(options: argparse.Namespace) -> int:
 
 def _trl_options(assignments: list[str]) -> dict[str, Any]:
     require("train", "Training", "trl", "peft", "datasets", "torchvision")
-    parsed = {}
-    for key, equals, value in (each.partition("=") for each in assignments):
-        if not equals:
-            raise StillwebError(f"--trl takes KEY=VALUE, not {key!r}.")
-        try:
-            parsed[key] = json.loads({"True": "true", "False": "false", "None": "null"}.get(value, value))
-        except ValueError:
-            parsed[key] = value
-    return parsed
+    return {k: None if v == "None" else json_or_text(v) for k, v in assigned(assignments, "--trl")}
 
 
 def _show_trained(options: argparse.Namespace, result: dict[str, Any]) -> int:
@@ -102,23 +88,11 @@ def grpo(options: argparse.Namespace) -> int:
     """Learn from rewards, in episodes on a snapshot."""
     from ..simulator import Web
 
-    given, rankers = (
-        _trl_options(options.trl),
-        {"ranker": options.ranker, "image_ranker": options.image_ranker},
-    )
-    web = Web.open(options.snapshot, conditions=options.conditions, **rankers)
+    given = picked(options, "tasks out model profile rank") | {"options": _trl_options(options.trl)}
+    web = Web.open(options.snapshot, **picked(options, "ranker image_ranker conditions"))
     from ..training.grpo import train_grpo
 
     with redirect_stdout(sys.stderr):
-        result = train_grpo(
-            web,
-            options.tasks,
-            options.out,
-            options.model,
-            options.profile,
-            options.rank,
-            options.reward or ["answer"],
-            agent_settings(options.set),
-            given,
-        )
+        rewards, settings = options.reward or ["answer"], agent_settings(options.set)
+        result = train_grpo(web, rewards=rewards, settings=settings, **given)
     return _show_trained(options, result)
