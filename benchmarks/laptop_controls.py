@@ -14,6 +14,7 @@ import numpy as np
 from rewording import FORMS, form_at, reworded
 from shared_data import workspace
 
+from stillweb.agents.models.responses import Response
 from stillweb.common.files import write_rows
 from stillweb.evaluation import RunSettings, generate_tasks, run
 from stillweb.runs.agents import choose_agent
@@ -34,6 +35,9 @@ class FirstChoice:
 
     def ask(self, prompt, images=(), *, choices=None, **limits):
         return choices[0] if choices else "unknown"
+
+    def reply(self, prompt, images=(), **limits):
+        return Response.written("unknown")
 
     def __getattr__(self, name):
         return getattr(self._model, name)

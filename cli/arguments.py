@@ -19,7 +19,7 @@ def add(group: Group, spelling: str, help: str, default: Any = None, **more: Any
     """`spelling` is "--flag VALUE", "--switch", "PLACED" or "name PLACED". A default gives the type."""
     *names, last = spelling.split()
     if last.startswith("-"):
-        group.add_argument(last, help=help, **{"action": "store_true"} | more)
+        group.add_argument(last, help=help, action=more.get("action", "store_true"))
         return
     more |= {"action": "append"} if default == [] else {}
     more |= {"type": type(default)} if isinstance(default, int | float) else {}

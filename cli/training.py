@@ -88,7 +88,8 @@ def grpo(options: argparse.Namespace) -> int:
     """Learn from rewards, in episodes on a snapshot."""
     from ..simulator import Web
 
-    given = picked(options, "tasks out model profile rank") | {"options": _trl_options(options.trl)}
+    given = picked(options, "tasks out model profile rank")
+    given["options"] = _trl_options(options.trl)
     web = Web.open(options.snapshot, **picked(options, "ranker image_ranker conditions"))
     from ..training.grpo import train_grpo
 

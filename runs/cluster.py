@@ -22,9 +22,10 @@ from ..common.workers import Cluster
 from ..simulator.encoders.hub import model_name
 from ..simulator.storage.snapshot import is_built_in
 from ..tasks.task import Task
-from .episodes import Episode, Play
+from .episodes import Play
 from .models import Cast, Shared, backend_of, load_cast
 from .player import Player
+from .records import Episode, RunHeader
 from .settings import PathLike, RunSettings
 
 Store = Callable[[Episode], None]
@@ -38,7 +39,7 @@ class _Job:
     snapshot: str
     settings: RunSettings
     tasks: Sequence[Task]
-    header: dict[str, Any]
+    header: RunHeader
     responses: Reusable
 
 
@@ -54,7 +55,9 @@ class _Worker:
     def opened(self, name: str, packed: bytes) -> tuple[_Job, Web, Cast]:
         if name != self._name:
             job: _Job = pickle.loads(packed)
-            options = {each: job.header[each] for each in ("ranker", "image_ranker", "conditions")}
+            options: dict[str, Any] = {
+                each: job.header[each] for each in ("ranker", "image_ranker", "conditions")
+            }
             web = Web.open(job.snapshot, id=job.header["snapshot_id"], uploads=self.uploads, **options)
             cast = load_cast(job.settings, job.tasks, web, self._shared, job.header["prompt_versions"])
             self._opened, self._name = (job, web, cast), name
@@ -64,7 +67,7 @@ class _Worker:
 _worker = cache(_Worker)
 
 
-def _described(name: str, packed: bytes, _: None) -> dict[str, Any]:
+def _described(name: str, packed: bytes, _: None) -> RunHeader:
     return _worker().opened(name, packed)[2].header
 
 
@@ -91,7 +94,7 @@ def _played(
 
 class RemoteRun:
     def __init__(
-        self, snapshot: PathLike | None, settings: RunSettings, tasks: Sequence[Task], header: dict[str, Any]
+        self, snapshot: PathLike | None, settings: RunSettings, tasks: Sequence[Task], header: RunHeader
     ) -> None:
         if snapshot is None:
             raise StillwebError("A run on the live web cannot use a cluster.")
@@ -111,7 +114,7 @@ class RemoteRun:
             header,
             Reusable(),
         )
-        self.header: dict[str, Any]
+        self.header: RunHeader
         (self.header,) = self._spread(_described, self._job, [None])
 
     def _spread(self, work: Callable[..., Any], job: _Job, items: Iterable[Any]) -> Iterator[Any]:

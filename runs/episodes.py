@@ -5,7 +5,7 @@ import operator
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from ..agents import Agent, Answer, Model, Web
 from ..agents.geometry.masks import Mask, mask_row, parse_mask
@@ -16,8 +16,7 @@ from ..common.canonical import digest, to_json
 from ..common.errors import StillwebError
 from ..tasks.scenes import whole_box
 from ..tasks.task import Task
-
-Episode = dict[str, Any]
+from .records import Episode
 
 
 def play(task: Task, agent: Agent, web: Web, model: Model) -> Episode:
@@ -46,7 +45,7 @@ def play(task: Task, agent: Agent, web: Web, model: Model) -> Episode:
         "seconds": round(time.monotonic() - started, 2),
     }
     usage = {"usage": model.usage.row()} if model.usage.calls else {}
-    return dict(json.loads(to_json(episode | pointed | usage)))
+    return cast(Episode, json.loads(to_json(episode | pointed | usage)))
 
 
 def _pointed_at(answer: Answer) -> dict[str, Any]:
@@ -71,7 +70,7 @@ def _type_name(value: object) -> str:
 
 def episodes_digest(episodes: Sequence[Episode]) -> str:
     """Of what happened, and not of what it took."""
-    return digest([{name: each[name] for name in each.keys() - {"seconds", "usage"}} for each in episodes])
+    return digest([{k: v for k, v in each.items() if k not in ("seconds", "usage")} for each in episodes])
 
 
 class Play(NamedTuple):
@@ -96,7 +95,7 @@ def play_name(task: str, repeat: int) -> str:
     return task if repeat == 1 else f"{task} (repeat {repeat})"
 
 
-def by_repeat(episodes: Iterable[Episode], repeats: int) -> list[dict[str, Episode]]:
+def by_repeat(episodes: Iterable[Any], repeats: int) -> list[dict[str, Episode]]:
     """Each by task id. A task that was tried again has its last episode."""
     samples: list[dict[str, Episode]] = [{} for _ in range(repeats)]
     for episode in episodes:

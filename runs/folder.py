@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ..agents.versions import FIRST, NEWEST, Versions, check_version
 from ..common.errors import StillwebError
@@ -12,24 +12,15 @@ from ..common.files import check_format, claimed, write_json, write_rows
 from ..common.journal import Journal
 from ..tasks.formats.reading import read_tasks
 from ..tasks.task import Task
-from .episodes import Episode, by_repeat
+from .episodes import by_repeat
+from .records import Episode, RunHeader
 
 RUN_FORMAT = 2
 """Format 2 adds repeats, usage, every agent's prompt version, and the source of a user's agent."""
-PLAN = (
-    "snapshot_id",
-    "agent",
-    "agent_settings",
-    "prompt_version",
-    "model",
-    "seed",
-    "temperature",
-    "ranker",
-    "image_ranker",
-)
+PLAN = "snapshot_id agent agent_settings prompt_version model seed temperature ranker image_ranker".split()
 
 
-def scored_as(header: dict[str, Any]) -> str:
+def scored_as(header: RunHeader) -> str:
     """The agent's name, unless the oracle spoke for its model."""
     return "oracle" if header["model"].get("name") == "oracle" else str(header["agent"])
 
@@ -47,7 +38,7 @@ class RunFolder:
     def claimed(self) -> AbstractContextManager[None]:
         return claimed(self.path, "run", self._header.name)
 
-    def header(self) -> dict[str, Any]:
+    def header(self) -> RunHeader:
         if not self._header.is_file():
             raise StillwebError(f"{self.path} holds no run: it has no run.json.")
         try:
@@ -57,9 +48,9 @@ class RunFolder:
         check_format(f"The run {self.path}", header.get("format"), RUN_FORMAT)
         if missing := [name for name in (*PLAN, "snapshot") if name not in header]:
             raise StillwebError(f"{self._header} is damaged: it lacks {', '.join(missing)}.")
-        return header
+        return cast(RunHeader, header)
 
-    def finished_header(self) -> dict[str, Any]:
+    def finished_header(self) -> RunHeader:
         header = self.header()
         if "digest" not in header:
             raise StillwebError(f"The run {self.path} is not finished. Repeat its `stillweb run` command.")
@@ -94,7 +85,7 @@ class RunFolder:
         """Of the first repeat, by task id."""
         return self.samples()[0]
 
-    def begin(self, header: dict[str, Any], tasks: Sequence[Task]) -> None:
+    def begin(self, header: RunHeader, tasks: Sequence[Task]) -> None:
         write_json(self._header, header | {"format": RUN_FORMAT})
         write_rows(self._tasks, (task.row() for task in tasks))
 

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from typing import Any
 
 from ..agents import Agent, Web
 from ..agents.models.base import Backend, Request, Segmenter
@@ -26,6 +25,7 @@ from ..simulator.storage.probes import probe_picture
 from ..tasks.task import Task
 from .agents import agent_table, choose_agent, find_agent
 from .player import NoModel
+from .records import RunHeader
 from .scoring.judge import has_judge, strict
 from .settings import RunSettings
 from .teacher import ORACLE, OracleTeacher, taught_settings
@@ -84,7 +84,7 @@ class Cast:
     agent: Agent
     backend: Backend
     segmenter: Segmenter | None
-    header: dict[str, Any]
+    header: RunHeader
     """What the run's header says of them."""
 
 
@@ -135,7 +135,7 @@ def load_cast(
         raise StillwebError(UNDECLARED)
     segments = settings.segmenter is not None or spec.needs_segmenter(complete, wanted)
     segmenter = shared.segmenter(profile, settings.segmenter, settings.threads) if segments else None
-    header = {
+    header: RunHeader = {
         "agent": name,
         "agent_settings": stated,
         "agent_source": source,

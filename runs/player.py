@@ -1,6 +1,6 @@
 """What a live run and a replay share."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NoReturn
@@ -13,7 +13,8 @@ from ..agents.versions import FIRST
 from ..common.errors import Unavailable
 from ..tasks.oracle import is_solvable
 from ..tasks.task import Task
-from .episodes import Episode, episodes_digest, key_of, play, play_name
+from .episodes import episodes_digest, key_of, play, play_name
+from .records import Episode, RunHeader
 from .remarks import remarks_on
 from .scoring.scores import Scores
 from .teacher import OracleTeacher
@@ -43,7 +44,7 @@ class RunResult:
         episodes: Sequence[Episode],
         scores: Scores,
         differing: Sequence[str] = (),
-        header: Mapping[str, Any] | None = None,
+        header: RunHeader | None = None,
     ) -> "RunResult":
         failed = {play_name(*key_of(each)): each["error"] for each in episodes if each["error"]}
         outcome = episodes_digest(episodes), scores.fractions(), len(episodes), failed, scores
@@ -82,7 +83,7 @@ class Player:
         web: Web,
         backend: Backend,
         tape: Tape,
-        header: dict[str, Any],
+        header: RunHeader,
         on_step: OnStep | None,
         segmenter: Segmenter | None,
     ) -> None:
@@ -105,7 +106,7 @@ class Player:
         """`exchanges` gains each conversation that the model is asked to go on with, and its reply."""
         on_step = partial(self.on_step, task.asked()) if self.on_step else None
         backend = self._backend.for_task(task) if isinstance(self._backend, OracleTeacher) else self._backend
-        later = {"repeat": repeat} if repeat > 1 else {}
+        later: Episode = {"repeat": repeat} if repeat > 1 else {}
         model = self._new_model(
             backend,
             seed=[self._seed, task.id, *later.values()],

@@ -11,7 +11,7 @@ from ..common.files import write_atomically
 from ..common.progress import progress
 from ..corpus.pictures import saved
 from ..tasks.task import Task
-from .episodes import Episode
+from .records import Episode
 from .scoring.diagnosis import calls_of
 
 PICTURES_A_CALL = 5

@@ -31,7 +31,7 @@ def replayer(folder: RunFolder, snapshot: PathLike | None, on_step: OnStep | Non
         conditions=header.get("conditions"),
     )
     tape = Tape(folder.tape, replaying=True)
-    segmenter = Absent(header["segmenter"]) if header.get("segmenter") else None
+    segmenter = Absent(named) if (named := header.get("segmenter")) else None
     return Player(chosen.agent, web, Absent(header["model"]), tape, header, on_step, segmenter)
 
 
@@ -51,7 +51,7 @@ def replay(run: PathLike, snapshot: PathLike | None = None, *, on_step: OnStep |
     if not differing and episodes_digest(episodes) != header["digest"]:
         differing.append(f"The run's stored digest is {header['digest']}.")
     # The tape has the judge's verdicts on the stored answers alone.
-    has_verdicts = header.get("judge") and not differing
-    judge = Judge(Absent(header["judge"]), player.tape, run_format=header["format"]) if has_verdicts else None
+    named = None if differing else header.get("judge")
+    judge = Judge(Absent(named), player.tape, run_format=header["format"]) if named else None
     scores = score_episodes(tasks, by_repeat(episodes, len(stored)), judge, scored_as(header))
     return RunResult.of(episodes, scores, differing, header)

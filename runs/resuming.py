@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 from ..agents.models.base import BY_REPLAY
 from ..common.canonical import to_json
@@ -10,17 +10,18 @@ from ..common.errors import StillwebError
 from ..tasks.task import Task
 from .agents import find_agent
 from .folder import PLAN, RunFolder
+from .records import RunHeader
 
 Header = dict[str, Any]
 _log = logging.getLogger("stillweb")
 
 
-def continued(folder: RunFolder, header: Header, tasks: Sequence[Task]) -> Header:
+def continued(folder: RunFolder, planned: RunHeader, tasks: Sequence[Task]) -> RunHeader:
     """A run may gain tasks and repeats, and its models may move, but nothing else may change."""
     if not folder.has_begun():
-        return header
-    before = folder.header()
-    header = header | _as_first_stored(before, header)
+        return planned
+    before, header = cast(Header, folder.header()), cast(Header, dict(planned))
+    header |= _as_first_stored(before, header)
     changed = list(_changes(before, header))
     if folder.has_tasks() and not {to_json(t.row()) for t in folder.tasks()} <= {
         to_json(t.row()) for t in tasks
@@ -35,7 +36,7 @@ def continued(folder: RunFolder, header: Header, tasks: Sequence[Task]) -> Heade
         if header[role] and before.get(role) == header[role]:
             name = f"{role}_details"
             header[name] = _merged(role, before.get(name) or {}, header[name])
-    return header
+    return cast(RunHeader, header)
 
 
 def _as_first_stored(before: Header, header: Header) -> Header:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from ..agents import Web
 from ..agents.models.base import BY_REPLAY
@@ -24,18 +23,20 @@ from ..simulator.web import under_conditions
 from ..tasks.formats.reading import read_tasks, with_handles
 from ..tasks.task import Task
 from .cluster import RemoteRun, Store
-from .episodes import Episode, Play, by_repeat, key_of, plays_of
+from .episodes import Play, by_repeat, key_of, plays_of
 from .find_snapshot import LIVE, remember_snapshot
 from .folder import RunFolder, scored_as
 from .models import Shared, load_cast, load_judge
 from .player import OnStep, Player, RunResult
 from .previews import store_previews, store_scenes
+from .records import Episode, RunHeader
 from .resuming import continued
 from .scoring.judge import Judge
 from .scoring.scores import score_episodes
 from .settings import PathLike, RunSettings
 from .spending import accounting, check_measurable
 
+_NO_JUDGE: RunHeader = {"judge": None, "judge_details": None}
 _log = logging.getLogger("stillweb")
 
 
@@ -86,7 +87,7 @@ def run_on(
         web = plain if conditions is None else under_conditions(plain, conditions)
         if snapshot is not None:
             _warn_of_gaps(listed, plain)
-        header: dict[str, Any] = {
+        header: RunHeader = {
             "snapshot": LIVE if snapshot is None else remember_snapshot(snapshot, web.id),
             "snapshot_id": web.id,
             "seed": settings.seed,
@@ -101,7 +102,7 @@ def run_on(
         cast = remote or load_cast(settings, listed, web, shared, header["prompt_versions"])
         judge = load_judge(settings, shared)
         header |= cast.header
-        header |= {"judge": judge and judge.identity, "judge_details": judge and judge.details}
+        header |= {"judge": judge.identity, "judge_details": judge.details} if judge else _NO_JUDGE
         header |= continued(folder, header, listed)
         budget = shared.budget or Budget(settings.max_cost, settings.max_tokens)
         check_measurable(budget, header)
@@ -147,7 +148,7 @@ def _lent_by(earlier: RunFolder) -> Reusable:
     return lent
 
 
-def _warn_of_origins(settings: RunSettings, header: dict[str, Any]) -> None:
+def _warn_of_origins(settings: RunSettings, header: RunHeader) -> None:
     if header["prompt_versions"] != NEWEST:
         _log.warning(
             "The run goes on with the earlier prompts that it began with. A new folder gets today's."

@@ -26,7 +26,7 @@ def accounting(
             "every reply is kept. Repeat the command with a higher limit, or none, to go on."
         ) from None
     finally:
-        header = folder.header()
+        header: Mapping[str, Any] = folder.header()
         details = {
             f"{role}_details": with_left_out(header[f"{role}_details"], backend.details)
             for role, backend in backends.items()

@@ -149,21 +149,10 @@ class _Script:
             return json.dumps(
                 {"action": "ANSWER"} | named if is_done else {"action": "SEARCH", "query": self._next().text}
             )
-        replies = {
-            stages.DECOMPOSE.name: {"sub_questions": [task.question]},
-            stages.VERIFY.name: {
-                "is_consistent": True,
-                "consistency_score": 5,
-                "issues": [],
-                "followup_queries": [],
-            },
-            stages.FINAL_TARGET.name: named,
-            stages.DIRECT.name: {
-                "bbox": self._box(),
-                "confidence": 1,
-                "reason": f"It is like {task.answer}.",
-            },
-        }
+        verdict = {"is_consistent": True, "consistency_score": 5, "issues": [], "followup_queries": []}
+        boxed = {"bbox": self._box(), "confidence": 1, "reason": f"It is like {task.answer}."}
+        replies: dict[str, object] = {stages.DECOMPOSE.name: {"sub_questions": [task.question]}}
+        replies |= {stages.VERIFY.name: verdict, stages.FINAL_TARGET.name: named, stages.DIRECT.name: boxed}
         return json.dumps(replies[request.stage]) if request.stage in replies else ""
 
     def _box(self) -> list[int]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..agents.display import thought_in
 from ..common.canonical import digest
 from ..corpus.words import folded_words, spaced_words
-from ..runs.episodes import Episode
+from ..runs.records import Episode
 from ..runs.scoring.diagnosis import calls_of, reached, texts_in
 from ..tasks.task import Task
 

@@ -41,28 +41,14 @@ class WebTools(Tools):
         hits = self.web.search_images(query, num, offset=(page - 1) * num)
         search = self.gallery.count("image_search")
         prefix = "img" if search == 1 else f"img_s{search}"
-        rows = [
-            _row(
-                rank,
-                hit,
-                self.gallery.add(hit.image, self._about(repr(query), rank, hit), name=f"{prefix}_{rank}"),
-            )
-            for rank, hit in enumerate(hits, 1)
-        ]
+        rows = [self._stored(n, hit, repr(query), name=f"{prefix}_{n}") for n, hit in enumerate(hits, 1)]
         names = [row["image_id"] for row in rows]
         return _with_hits({"query": query, "normalized_results": rows, "registered_images": names}, hits)
 
     def lens_search(self, image: str) -> Result:
         """Find pictures that look like a stored one (or one at a URL), and the pages they sit on."""
         hits = self.web.reverse_search(self.gallery.handle(image), _LENS_MATCHES)
-        rows = [
-            _row(
-                rank,
-                hit,
-                self.gallery.add(hit.image, self._about(f"lens on {image}", rank, hit), series="web"),
-            )
-            for rank, hit in enumerate(hits, 1)
-        ]
+        rows = [self._stored(n, hit, f"lens on {image}", series="web") for n, hit in enumerate(hits, 1)]
         return _with_hits({"visual_matches": rows}, hits)
 
     def fetch_webpage_text(self, url: str, max_body_chars: Length = 1200, start: Position = 0) -> Result:
@@ -128,6 +114,9 @@ class WebTools(Tools):
             tuple(dict.fromkeys(page for lens in found for page in lens.pages)),
             tuple(dict.fromkeys(picture for lens in found for picture in lens.images)),
         )
+
+    def _stored(self, rank: int, hit: ImageHit, found_by: str, **naming: str) -> dict[str, Any]:
+        return _row(rank, hit, self.gallery.add(hit.image, self._about(found_by, rank, hit), **naming))
 
     def _about(self, source: str, rank: int, hit: ImageHit) -> str:
         caption = self._caption(hit.title if self.version == 1 else caption_of(hit))

@@ -12,17 +12,9 @@ from ...simulator.images.boxes import Box, pixel_box
 from .base import Backend, fitted
 
 CONVENTIONS = ("thousandths", "fraction", "pixels", "resized")
-_DECLARED = {
-    "qwen3vl": "thousandths",
-    "qwen25vl": "resized",
-    "qwen2vl": "thousandths",
-    # SmolVLM has no convention of its own. The baseline asks it for this one.
-    "smolvlm": "thousandths",
-    "idefics3": "thousandths",
-    "oracle": "thousandths",
-    # Whoever answers a relay reads the convention in the prompt.
-    "relay": "thousandths",
-}
+# SmolVLM has no convention of its own, and whoever answers a relay reads the convention in the prompt.
+_DECLARED = dict.fromkeys(("qwen2vl", "smolvlm", "idefics3", "oracle", "relay"), "thousandths")
+_DECLARED = {"qwen3vl": "thousandths", "qwen25vl": "resized"} | _DECLARED
 _PATCH, _MOST_PATCHES = 28, 1280
 UNDECLARED = f"This model's box convention is not known. Declare it with --boxes: {', '.join(CONVENTIONS)}."
 

@@ -26,14 +26,7 @@ _PICTURES_A_PAGE, _LONGEST_CAPTION = 5, 400
 
 class Tools(Toolbox):
     AGENT = "webwatcher"
-    NAMES = (
-        "web_search",
-        "image_search",
-        "reverse_image_search",
-        "visit",
-        "analyze_image",
-        "code_interpreter",
-    )
+    NAMES = tuple("web_search image_search reverse_image_search visit analyze_image code_interpreter".split())
 
     def __init__(self, web: Web, model: Model, question: Question, settings: Settings) -> None:
         super().__init__(web, model, Gallery(web))

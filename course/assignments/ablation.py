@@ -9,6 +9,7 @@ from ...agents.baselines.rule_based import RuleBased, Settings
 from ...agents.models.tape import Tape
 from ...evaluation.experiments.statistics import paired
 from ...runs.player import NoModel, Player
+from ...runs.records import RunHeader
 from ...runs.scoring.intervals import wilson_interval
 from ...simulator.web import under_conditions
 from ...tasks.formats.reading import read_tasks
@@ -26,10 +27,8 @@ def _study(setting: Setting) -> Part:
     @cache
     def trial(drift: float, seed: int) -> list[dict[str, Any]]:
         conditions = {"drift": drift, "seed": seed}
-        web, header = (
-            under_conditions(setting.web, conditions),
-            {"temperature": 0, "seed": 0, "conditions": conditions},
-        )
+        web = under_conditions(setting.web, conditions)
+        header: RunHeader = {"temperature": 0, "seed": 0, "conditions": conditions}
         player = Player(RuleBased(Settings()), web, NoModel(), Tape(), header, None, None)
         rows = [
             {

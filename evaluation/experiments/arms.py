@@ -12,8 +12,8 @@ from typing import Any
 from ...common.canonical import digest
 from ...common.errors import StillwebError
 from ...common.files import check_format
-from ...runs.episodes import Episode
 from ...runs.folder import RunFolder
+from ...runs.records import Episode
 
 ABLATION = "ablation.json"
 ABLATION_FORMAT = 1

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...common.canonical import to_json
 from ...corpus.words import one_line
-from ...runs.episodes import Episode
+from ...runs.records import Episode
 
 _BEFORE, _AFTER = 30, 110
 

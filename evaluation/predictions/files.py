@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...common.errors import StillwebError
 from ...corpus.readers.rows import Row, text_field
-from ...runs.episodes import Episode
+from ...runs.records import Episode
 from ...simulator.images.handles import HANDLE
 from ...tasks.formats.browsecomp import last_name
 from ...tasks.formats.cells import failure, texts

@@ -15,9 +15,10 @@ from ...common.errors import StillwebError
 from ...common.files import write_atomically
 from ...common.markup import rendered
 from ...corpus.words import shorten
-from ...runs.episodes import Episode, key_of, play_name, plays_of
+from ...runs.episodes import key_of, play_name, plays_of
 from ...runs.folder import RunFolder
 from ...runs.previews import PICTURES_A_CALL, pictures_shown, preview_path
+from ...runs.records import Episode, RunHeader
 from ...runs.remarks import money, remarks_on, spending, tokens
 from ...runs.scoring.diagnosis import (
     CAUSES,
@@ -78,7 +79,7 @@ def write_report(run: str | os.PathLike[str], out: str | os.PathLike[str] | None
     return path
 
 
-def _stand_ins(header: dict[str, Any]) -> list[str]:
+def _stand_ins(header: RunHeader) -> list[str]:
     """Where Pixel-Searcher was not run as published."""
     settings = settings_by_part(header["agent"], header["agent_settings"]).get("pixel-searcher", {})
     changes = {

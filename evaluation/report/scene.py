@@ -8,7 +8,7 @@ from PIL import Image
 
 from ...agents.geometry.masks import Mask, parse_mask, resized
 from ...corpus.pictures import saved, to_png
-from ...runs.episodes import Episode
+from ...runs.records import Episode
 from ...runs.scoring.diagnosis import calls_of
 from ...tasks.formats.reading import scene_picture
 from ...tasks.scenes import Scene, whole_box

@@ -10,7 +10,7 @@ from ...agents.episode import GROUND, SEGMENT, VQA
 from ...agents.geometry.masks import mask_row, parse_mask
 from ...common.errors import StillwebError
 from ...corpus.readers.rows import Row, text_field, unwrapped
-from ...runs.episodes import Episode
+from ...runs.records import Episode
 from ...tasks.formats.cells import failure
 from ...tasks.formats.webeyes import kind_of
 from ...tasks.scenes import decode_mask, read_mask, whole_box, whole_number
@@ -67,14 +67,14 @@ def _predicted(row: Row, task: Task, folder: Path, choice_columns: Sequence[str]
         episode["error"] = cause
     if task.kind == VQA:
         columns = [each for each in choice_columns if each != _INDEX or not cause]
-        choice = _choice(row, columns)
-        return episode | {"choice": choice} | _unread("choice", choice is None and _has_any(row, columns))
+        episode["choice"] = _choice(row, columns)
+        return episode | _unread("choice", episode["choice"] is None and _has_any(row, columns))
     columns = [each for each in _BOXES if not _is_gold_box(row, each, task)]
     episode |= {"box": next(filter(None, (whole_box(row.get(each)) for each in columns)), None), "mask": None}
     if task.kind != SEGMENT:
         return episode | _unread("box", episode["box"] is None and _has_any(row, columns))
     try:
-        return episode | {"mask": _mask(row, folder)}
+        return {**episode, "mask": _mask(row, folder)}
     except (StillwebError, OSError, ValueError):
         return episode | _unread("mask", True)
 

@@ -13,8 +13,8 @@ from ...common.files import write_atomically, write_rows
 from ...common.progress import progress
 from ...corpus.pictures import pixel_hash, to_png
 from ...corpus.readers.rows import Row
-from ...runs.episodes import Episode
 from ...runs.folder import RunFolder
+from ...runs.records import Episode
 from ...tasks.formats.reading import read_tasks, scene_picture
 from ...tasks.formats.webeyes import TASK_NAMES
 from ...tasks.scenes import Scene, mask_png

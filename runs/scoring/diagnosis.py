@@ -6,7 +6,7 @@ from typing import Any
 
 from ...tasks.evidence import Hop, mentions
 from ...tasks.task import Task
-from ..episodes import Episode
+from ..records import Episode
 
 NEVER_SEARCHED, NOT_RETRIEVED, NOT_USED = "never searched", "not retrieved", "retrieved but not used"
 WRONG_ANSWER, UNKNOWN = "wrong answer from the right evidence", "unknown"

@@ -8,7 +8,7 @@ from ...agents.geometry.masks import parse_mask, resized
 from ...tasks.evidence import mentions
 from ...tasks.scenes import Scene
 from ...tasks.task import Task
-from ..episodes import Episode
+from ..records import Episode
 from .diagnosis import BOX_TO_MASK, REGION, SEARCH_OR_ENTITY, UNKNOWN
 
 ENOUGH_IOU = 0.5

@@ -10,7 +10,8 @@ from ...common.progress import progress
 from ...tasks.formats.browsecomp import BROWSECOMP
 from ...tasks.matching.match import matches
 from ...tasks.task import Task
-from ..episodes import Episode, Play, play_name, plays_of
+from ..episodes import Play, play_name, plays_of
+from ..records import Episode
 from .diagnosis import CAUSES, FAILED, IMPOSSIBLE, Diagnosis, calls_of, diagnose, in_top_five
 from .intervals import mean_interval, pass_at, wilson_interval
 from .judge import Judge, Verdict

@@ -8,17 +8,8 @@ from ..remarks import money, tokens
 from .diagnosis import FAILED
 from .scores import Mark, metrics_of
 
-HEADINGS = (
-    "kind",
-    "tasks",
-    "accuracy",
-    "95% interval",
-    "recall@5",
-    "if retrieved",
-    "if not",
-    "steps",
-    "tool calls",
-)
+HEADINGS = "kind|tasks|accuracy|95% interval|recall@5|if retrieved|if not|steps|tool calls".split("|")
+_USAGE_HEADINGS = "used by|calls|input tokens|cached|output tokens|thinking|cost|cut off|shortened".split("|")
 _USUAL_KS = (2, 4, 8, 16, 32, 64, 128, 256, 512)
 _SCENE_METRICS = {
     "mean_iou": "IoU",
@@ -80,19 +71,7 @@ def usage_rows(scores: Mapping[str, Any]) -> list[tuple[str, ...]]:
         for name, each in (used | {"judge": Usage.of(scores.get("judge_usage"))}).items()
         if each.calls
     }
-    rows: list[tuple[str, ...]] = [
-        (
-            "used by",
-            "calls",
-            "input tokens",
-            "cached",
-            "output tokens",
-            "thinking",
-            "cost",
-            "cut off",
-            "shortened",
-        )
-    ]
+    rows = [tuple(_USAGE_HEADINGS)]
     for name, each in used.items():
         counts = (each.input_tokens, each.cached_tokens, each.output_tokens, each.thinking_tokens)
         spent = (*(tokens(count, each) for count in counts), money(each))

@@ -15,14 +15,7 @@ if TYPE_CHECKING:
     import httpx
 
 _TIMEOUT_SECONDS = 600
-_FOR_ONE_HOP = (
-    "connection",
-    "keep-alive",
-    "transfer-encoding",
-    "expect",
-    "proxy-connection",
-    "proxy-authorization",
-)
+_FOR_ONE_HOP = "connection keep-alive transfer-encoding expect proxy-connection proxy-authorization".split()
 
 
 def outer_setting(environment: Mapping[str, str], name: str) -> str:

@@ -14,22 +14,7 @@ from ..services.pictures import known_name
 from ..services.service import Service
 
 Block = dict[str, Any]
-_ECHOED = (
-    "q",
-    "url",
-    "image_id",
-    "image_url",
-    "type",
-    "tbm",
-    "tbs",
-    "lr",
-    "hl",
-    "gl",
-    "location",
-    "num",
-    "start",
-    "ijn",
-)
+_ECHOED = "q url image_id image_url type tbm tbs lr hl gl location num start ijn".split()
 _LENS_MATCHES = 20
 
 

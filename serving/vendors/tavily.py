@@ -6,7 +6,8 @@ from typing import Any
 from ...common.canonical import digest
 from ...corpus.readers.html import primary_language
 from ...corpus.records import Page
-from ..http.messages import Fields, Refusal, Response, filled, json_response
+from ..http.messages import Fields, Refusal, Request, Response, filled, json_response
+from ..http.pools import Pool
 from ..services.context import Visit
 from ..services.filters import Filter, days_in, parse_day
 from ..services.plain_text import titled, without_markup
@@ -96,14 +97,9 @@ def refuse(visit: Visit, refusal: Refusal) -> Response:
     return json_response({"detail": {"error": str(refusal)}}, refusal.status)
 
 
-SERVICE = Service(
-    "tavily",
-    answer,
-    ("api.tavily.com",),
-    refuse,
-    ("Unauthorized: missing or invalid API key.", 401),
-    ("TAVILY_API_KEY",),
-    lambda request: (
-        "pictures" if request.path == "/search" and request.fields.flag("include_images") else "text"
-    ),
-)
+def _pool(request: Request) -> Pool:
+    return "pictures" if request.path == "/search" and request.fields.flag("include_images") else "text"
+
+
+_WRONG_KEY = "Unauthorized: missing or invalid API key.", 401
+SERVICE = Service("tavily", answer, ("api.tavily.com",), refuse, _WRONG_KEY, ("TAVILY_API_KEY",), _pool)

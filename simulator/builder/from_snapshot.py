@@ -48,17 +48,8 @@ def _document(pages: Pages, number: int) -> Document:
     images = tuple(
         ImageReference((url,), caption, alt) for _, url, caption, alt in pages.placed_pictures(number)
     )
-    content = (
-        page.id,
-        page.url,
-        page.title,
-        page.text,
-        pages.original(number),
-        media_type,
-        page.links,
-        images,
-    )
-    return Document(*content, page.language, page.published, page.captured)
+    content = page.id, page.url, page.title, page.text, pages.original(number), media_type
+    return Document(*content, page.links, images, page.language, page.published, page.captured)
 
 
 def _lend_vectors(snapshot: Snapshot, materials: Materials) -> None:

@@ -97,18 +97,9 @@ def generate_tasks(
         filters.keep(kept)
         picture, scene = set_scene(kept, kept.stage, Path(out).parent) if kept.stage else ("", None)
         picture = set_picture(kept, Path(out).parent) if kept.picture else picture
-        task = Task(
-            f"{kind}-{seed}-{len(rows) + 1}",
-            kind,
-            kept.question,
-            kept.answer,
-            kept.aliases,
-            (picture,) if picture else (),
-            kept.hops,
-            web.id,
-            scene=scene,
-        )
-        rows.append(task.row())
+        name, images = f"{kind}-{seed}-{len(rows) + 1}", (picture,) if picture else ()
+        said = kept.question, kept.answer, kept.aliases
+        rows.append(Task(name, kind, *said, images, kept.hops, web.id, scene=scene).row())
     shortfall = None if len(rows) == count else _shortfall(spec.needs, rejected)
     if not rows:
         raise StillwebError(f"This snapshot gave no {kind} task: {shortfall}")

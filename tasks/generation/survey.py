@@ -96,20 +96,13 @@ class Survey:
             if not fact.subject.startswith("_:") or fact.subject in self._blank_entities:
                 related[Relation(fact.predicate_label, True)].append(fact.subject)
         single = {key: each[0] for key, each in values.items() if len(each) == 1}
+        literals = {name: value for (kind, name), value in single.items() if kind == "literal"}
         return Profile(
             self.web.graph.entity(entity),
             {relation: others for relation, others in related.items() if len(others) <= _MOST_VALUES},
-            {
-                name: value
-                for (kind, name), value in single.items()
-                if kind == "literal" and _PLAIN_NUMBER.fullmatch(value)
-            },
+            {name: value for name, value in literals.items() if _PLAIN_NUMBER.fullmatch(value)},
             {_picture_noun(name): value for (kind, name), value in single.items() if kind == "image"},
-            {
-                name: value
-                for (kind, name), value in single.items()
-                if kind == "literal" and DATE.fullmatch(value)
-            },
+            {name: value for name, value in literals.items() if DATE.fullmatch(value)},
         )
 
     def unseen_picture(self, entity: str) -> bytes | None:
