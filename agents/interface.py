@@ -13,7 +13,17 @@ from .settings import AgentSettings
 class Agent(Protocol):
     """Any callable that takes a question, the web and a model, and gives an `Answer` or a string."""
 
-    def __call__(self, question: Question, web: Web, model: Model, /) -> Answer | str: ...
+    def __call__(self, question: Question, web: Web, model: Model, /) -> Answer | str:
+        """Play one episode. An error that it raises fails this episode alone.
+
+        Args:
+            question: What is asked.
+            web: The web to search.
+            model: The model to ask.
+
+        Returns:
+            The answer.
+        """
 
 
 def _never(settings: Any, wanted: Collection[Wanted]) -> bool:

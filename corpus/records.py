@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Link:
+    """A link on a page."""
+
     url: str
     text: str
 
@@ -23,6 +25,8 @@ class PageImage:
 
 @dataclass(frozen=True)
 class Page:
+    """A page, as `Web.read` gives it."""
+
     id: str
     """The record's id in its source. It is a label, and need not be unique."""
     url: str

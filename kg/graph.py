@@ -22,6 +22,8 @@ _MAX_NAME_MATCHES = 5000
 
 @dataclass(frozen=True)
 class Entity:
+    """A thing in the knowledge graph, such as a country or a person."""
+
     id: str
     """Its IRI, or `_:name` for a blank node."""
     label: str
@@ -36,6 +38,8 @@ class Entity:
 
 @dataclass(frozen=True)
 class Fact:
+    """One statement of the knowledge graph: a subject, a predicate and an object."""
+
     subject: str
     predicate: str
     object: str
@@ -60,6 +64,7 @@ class Graph:
     """Reached as `web.graph`. An `entity` argument is an `Entity`, its id, or its exact name."""
 
     def __init__(self, folder: Path | GraphFiles, corpus: Corpus) -> None:
+        """For Stillweb's own use. Get a graph as `web.graph`."""
         # For Stillweb's own layers. It is no part of the public surface.
         self.files = files = folder if isinstance(folder, GraphFiles) else GraphFiles(folder)
         self._corpus, self._triples, self._names = corpus, files.triples, Names(files.triples)
@@ -67,15 +72,48 @@ class Graph:
         self._own_pages = self._names.predicates(OWN_PAGES)
 
     def find(self, name: str, k: int = 10) -> list[Entity]:
-        """Entities by label, then by alias, then by whole words of either. Case and accents are ignored."""
+        """Find entities by name. Case and accents are ignored.
+
+        Args:
+            name: A label or an alias, or whole words of either.
+            k: The most results to give.
+
+        Returns:
+            The entities: matches of a label first, then of an alias, then of a part.
+
+        Raises:
+            StillwebError: An argument is bad.
+        """
         check_count("k", k)
         return [self._entity(term) for _, term in self._by_name(name)[:k]]
 
     def entity(self, entity: Entity | str) -> Entity:
+        """Look one entity up.
+
+        Args:
+            entity: An `Entity`, its id, or its exact name.
+
+        Returns:
+            The entity, with its names, pages and pictures.
+
+        Raises:
+            NotFound: The graph has no such entity.
+        """
         return self._entity(self._term(entity))
 
     def linked_to(self, page_or_image: str, k: int = 10) -> list[Entity]:
-        """The entities that link to a URL or picture handle. A page's own entity comes first."""
+        """Find the entities that link to a page or a picture.
+
+        Args:
+            page_or_image: A URL, or a picture's handle.
+            k: The most results to give.
+
+        Returns:
+            The entities. A page's own entity comes first.
+
+        Raises:
+            StillwebError: `k` is bad.
+        """
         check_count("k", k)
         target = target_at(self._corpus, page_or_image)
         prefix = f"{target.name if target else page_or_image} ".encode(errors="replace")
@@ -84,7 +122,18 @@ class Graph:
         return [self._entity(term) for term in islice(terms, k)]
 
     def facts(self, entity: Entity | str, *, incoming: bool = False) -> list[Fact]:
-        """What the graph says of an entity, names aside; with `incoming`, what points to it."""
+        """List what the graph says of an entity, its names aside.
+
+        Args:
+            entity: An `Entity`, its id, or its exact name.
+            incoming: Give the facts that point to the entity instead.
+
+        Returns:
+            The facts.
+
+        Raises:
+            NotFound: The graph has no such entity.
+        """
         term = self._term(entity)
         triples = sorted(self._triples.match(o=term)) if incoming else self._triples.match(term)
         return [self._fact(*triple) for triple in triples if triple[1] not in self._names.naming_predicates]
@@ -98,7 +147,22 @@ class Graph:
         k: int = 10,
         predicates: Sequence[str] | None = None,
     ) -> list[tuple[Fact, ...]]:
-        """The shortest chains of facts, followed either way; only over `predicates` (IRIs or labels)."""
+        """Find the shortest chains of facts between two entities. A fact may be followed either way.
+
+        Args:
+            start: An `Entity`, its id, or its exact name.
+            end: Likewise.
+            max_hops: The most facts in a chain.
+            k: The most results to give.
+            predicates: Follow only these, given as IRIs or labels.
+
+        Returns:
+            The chains.
+
+        Raises:
+            NotFound: The graph has no such entity.
+            StillwebError: An argument is bad.
+        """
         from .paths import shortest_paths
 
         check_count("k", k)
@@ -128,7 +192,19 @@ class Graph:
         return list(islice(chains, k))
 
     def sparql(self, query: str, *, max_work: int = MAX_WORK) -> list[dict[str, str]]:
-        """Rows of variable name to text. ASK gives one row, `ask`; CONSTRUCT and DESCRIBE give triples."""
+        """Run a SPARQL query.
+
+        Args:
+            query: The query.
+            max_work: The most steps that it may take. Steps, unlike seconds, are the same on every machine.
+
+        Returns:
+            Rows that map each variable to its text. ASK gives one row with the key `ask`. CONSTRUCT and
+            DESCRIBE give a row for each triple.
+
+        Raises:
+            StillwebError: The query is malformed or unsupported, or needs more work than is allowed.
+        """
         from .sparql import solve
 
         check_count("max_work", max_work, 1)

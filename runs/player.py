@@ -24,6 +24,8 @@ OnStep = Callable[[Question, Step], None]
 
 @dataclass(frozen=True)
 class RunResult:
+    """The outcome of `run` or `replay`."""
+
     digest: str
     """A hash of the episodes in task order, without their timings."""
     metrics: dict[str, float]
@@ -46,6 +48,7 @@ class RunResult:
         differing: Sequence[str] = (),
         header: RunHeader | None = None,
     ) -> "RunResult":
+        """For Stillweb's own use."""
         failed = {play_name(*key_of(each)): each["error"] for each in episodes if each["error"]}
         outcome = episodes_digest(episodes), scores.fractions(), len(episodes), failed, scores
         about = (Usage.of(header.get("spent")), tuple(remarks_on(header))) if header else (Usage(), ())

@@ -36,7 +36,19 @@ def replayer(folder: RunFolder, snapshot: PathLike | None, on_step: OnStep | Non
 
 
 def replay(run: PathLike, snapshot: PathLike | None = None, *, on_step: OnStep | None = None) -> RunResult:
-    """Play a stored run again: real tools, with every call to a model of any kind from its tape."""
+    """Play a stored run again. The tools really run, and every call to a model is answered from the tape.
+
+    Args:
+        run: The run's folder.
+        snapshot: Where the run's snapshot is, if it is not found by itself.
+        on_step: Is called with the question and each step, as it happens.
+
+    Returns:
+        The outcome. Its `differing` is empty if the replay matches the stored run.
+
+    Raises:
+        StillwebError: The run is unfinished, damaged or too new, or its snapshot cannot be found.
+    """
     folder = RunFolder(Path(run))
     header, player = folder.finished_header(), replayer(folder, snapshot, on_step)
     tasks, stored, episodes, differing = folder.tasks(), folder.samples(), [], []

@@ -48,7 +48,22 @@ def run(
     *,
     on_step: OnStep | None = None,
 ) -> RunResult:
-    """Play every task and store the run in `out`. Called again, it plays what is missing or failed."""
+    """Have an agent play every task, and store the run. Called again, it plays what is missing or failed.
+
+    Args:
+        snapshot: A snapshot's folder, a pack, or the name of a built-in world.
+        tasks: A task file.
+        out: The run's folder.
+        settings: The agent, its model and the rest. By default it is InterLV with this machine's profile.
+        on_step: Is called with the question and each step, as it happens.
+
+    Returns:
+        The scores and the digest. An episode that fails raises nothing, and is listed in `failed`.
+
+    Raises:
+        StillwebError: An input or a setting is bad, a model cannot be reached, `out` holds another run, or a
+            limit was reached.
+    """
     return run_sharing(snapshot, Path(tasks), Path(out), settings or RunSettings(), None, on_step)
 
 

@@ -14,6 +14,11 @@ _MOST_REPEATS = 1024
 
 @dataclass(frozen=True, kw_only=True)
 class RunSettings:
+    """How a run is made. Each field is the flag of `stillweb run` that has the same name.
+
+    A value that is out of range raises `StillwebError`.
+    """
+
     agent: str = "interlv"
     """A name, such as `interlv`, or `module:object`."""
     agent_settings: Mapping[str, object] = field(default_factory=dict)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Hit:
+    """One result of a text search."""
+
     id: str
     """The record's id in its source. It is a label, and need not be unique."""
     url: str
@@ -16,6 +18,8 @@ class Hit:
 
 @dataclass(frozen=True)
 class ImageHit:
+    """One result of a search for pictures."""
+
     id: str
     image: str
     """The picture's handle."""

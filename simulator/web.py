@@ -35,6 +35,7 @@ class Web:
         image_ranker: str = "model",
         uploads: Path | None = None,
     ) -> None:
+        """For Stillweb's own use. Get a web from `Web.open`."""
         if isinstance(snapshot, Snapshot):
             snapshot = SnapshotSource(
                 snapshot, Handles(snapshot.corpus.pictures, uploads), ranker, image_ranker

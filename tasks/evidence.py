@@ -56,6 +56,7 @@ class Hop:
         return self.value if (self.step, self.attribute) == ("follow", "date") else ""
 
     def row(self) -> dict[str, Any]:
+        """For Stillweb's own use."""
         row = asdict(self) | {"candidates": [_stated(asdict(each)) for each in self.candidates]}
         return _stated(row)
 

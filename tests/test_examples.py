@@ -38,8 +38,11 @@ from tiny_models import save_tiny_qwen3_vl
 
 pytestmark = pytest.mark.models
 ROOT = TESTS.parent
+# The tutorials and the page on extending are followed step by step, in tests of their own.
 PAGES = [
-    path.relative_to(ROOT).as_posix() for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))
+    path.relative_to(ROOT).as_posix()
+    for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))
+    if path.parent.name != "tutorials" and path.name != "extending.md"
 ]
 # These have tests of their own, which read them from the page.
 TESTED_ELSEWHERE = ("docs/testing.md", "docs/pixel-searcher.md")

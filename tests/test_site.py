@@ -1,6 +1,7 @@
 """The manual builds as a site with no broken link, and its two references are complete."""
 
 import argparse
+import inspect
 import re
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from helpers import TESTS, browser_at, environment
 from stillweb.cli.main import make_parser
 
 ROOT = TESTS.parent
+SOURCE_FOLDERS = tuple(str(each.parent) for each in ROOT.glob("*/__init__.py"))
 PACKAGES = (
     "simulator corpus kg agents agents.interlv agents.pixel_searcher agents.webwatcher evaluation "
     "tasks serving.tools serving.interception serving.vendors"
@@ -67,6 +69,35 @@ def test_every_public_name_is_listed_and_no_other(site, package):
     headings = parsed(site / "reference/python.html").xpath("//h3/@id")
     listed = {name for owner, _, name in (each.rpartition(".") for each in headings) if owner == package}
     assert listed == set(import_module(package).__all__)
+
+
+def public_callables():
+    for module in (import_module(f"stillweb.{each}") for each in PACKAGES):
+        for name, value in ((each, getattr(module, each)) for each in module.__all__):
+            yield name, value
+            for member in dir(value) if inspect.isclass(value) else ():
+                method = inspect.unwrap(getattr(getattr(value, member), "__func__", getattr(value, member)))
+                is_ours = inspect.isfunction(method) and method.__code__.co_filename.startswith(
+                    SOURCE_FOLDERS
+                )
+                is_public = member[0] != "_" or member in ("__init__", "__call__")
+                if is_ours and is_public and method.__name__ == member:
+                    yield f"{name}.{member}", getattr(value, member)
+
+
+def test_every_public_callable_describes_its_arguments_result_and_errors():
+    lacking = []
+    for name, value in public_callables():
+        text = inspect.getdoc(value) or ""
+        if inspect.isclass(value) and (not text or text.startswith(f"{name}(")):
+            lacking.append((name, "a summary"))
+        if inspect.isroutine(value) and not text.startswith("For Stillweb's own use"):
+            signature = inspect.signature(value)
+            wanted = [rf"{each}: " for each in signature.parameters if each != "self"]
+            wanted += ["(Returns|Yields):"] * (signature.return_annotation is not None)
+            wanted += ["Raises:"] * bool(re.search(r"(?m)^ +raise ", inspect.getsource(value)))
+            lacking += [(name, each) for each in wanted if not re.search(each, text)]
+    assert lacking == []
 
 
 def test_no_page_loads_anything_from_another_host(site):

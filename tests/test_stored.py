@@ -6,18 +6,32 @@ import shutil
 import pytest
 import requests
 
-from helpers import TESTS, chat_server, every_tool_digest, python, write, write_rows
+from helpers import TESTS, chat_server, every_tool_digest, python, write, write_harbour, write_rows
 from stillweb.corpus import StillwebError
 from stillweb.evaluation import RunSettings, compare, replay, run, write_report
 from stillweb.serving.interception import intercept
-from stillweb.simulator import Web
+from stillweb.simulator import Web, build
 from stillweb.simulator.storage.verification import verify
+from stillweb.simulator.versions import RESULTS_VERSIONS
 
 STORED, SECOND = TESTS / "stored/format-1", TESTS / "stored/format-2"
 
 
 def test_the_snapshot_gives_the_same_results():
     assert every_tool_digest(Web.open(STORED / "harbour", image_ranker="basic")) == "ef14ac2a1f9a7adf"
+
+
+def test_a_later_results_version_changes_new_snapshots_alone(tmp_path, monkeypatch):
+    first = RESULTS_VERSIONS[1]
+    shouting = first._replace(snippets_of=lambda *given: [e.upper() for e in first.snippets_of(*given)])
+    monkeypatch.setitem(RESULTS_VERSIONS, 2, shouting)
+    build(write_harbour(tmp_path / "in"), tmp_path / "new", image_encoder="none")
+    assert Web.open(tmp_path / "new").search("Tern")[0].snippet.isupper()
+    test_the_snapshot_gives_the_same_results()
+    assert replay(STORED / "scripted").differing == ()
+    monkeypatch.delitem(RESULTS_VERSIONS, 2)
+    with pytest.raises(StillwebError, match="Upgrade"):
+        Web.open(tmp_path / "new")
 
 
 @pytest.mark.models

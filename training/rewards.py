@@ -68,7 +68,16 @@ def _rollouts(
 def answer_reward(
     completions: Sequence[list[Message]], environments: Sequence[SearchEnvironment], **_: Any
 ) -> list[float]:
-    """0.2 for the format and 0.8 for the answer."""
+    """Give 0.2 for the format and 0.8 for the answer.
+
+    Args:
+        completions: The messages of each rollout.
+        environments: The environment of each rollout, from `TrainingWorld.environment`.
+        **_: What else TRL passes, which is ignored.
+
+    Returns:
+        A reward from 0 to 1 for each rollout.
+    """
     return [
         0.2 * each.is_well_formed + 0.8 * each.is_correct for each in _rollouts(completions, environments)
     ]
@@ -77,7 +86,16 @@ def answer_reward(
 def shaped_reward(
     completions: Sequence[list[Message]], environments: Sequence[SearchEnvironment], **_: Any
 ) -> list[float]:
-    """0.6 for the answer, 0.2 for few steps and 0.2 for up to three steps with pictures."""
+    """Give 0.6 for the answer, 0.2 for few steps, and 0.2 for up to three steps with pictures.
+
+    Args:
+        completions: The messages of each rollout.
+        environments: The environment of each rollout, from `TrainingWorld.environment`.
+        **_: What else TRL passes, which is ignored.
+
+    Returns:
+        A reward from 0 to 1 for each rollout.
+    """
 
     def reward(rollout: Rollout) -> float:
         steps = sum(len(each.get("tool_calls") or ()) for each in rollout.replies)
@@ -90,7 +108,16 @@ def shaped_reward(
 def hops_reward(
     completions: Sequence[list[Message]], environments: Sequence[SearchEnvironment], **_: Any
 ) -> list[float]:
-    """The share of the task's gold hops that the calls reached, or 0 if it has none."""
+    """Give the share of the task's gold hops that the calls reached, or 0 if it has none.
+
+    Args:
+        completions: The messages of each rollout.
+        environments: The environment of each rollout, from `TrainingWorld.environment`.
+        **_: What else TRL passes, which is ignored.
+
+    Returns:
+        A reward from 0 to 1 for each rollout.
+    """
 
     def reward(rollout: Rollout) -> float:
         # Only what searches and pages gave: code that prints a name has not found it.

@@ -45,7 +45,24 @@ def write_trajectories(
     least_calls: int = 3,
     test_share: float = 0.1,
 ) -> TrajectoryReport:
-    """The teacher is the settings' model, which may be "oracle". Called again, its run is resumed."""
+    """Make training data from a teacher's episodes. Called again, it resumes the teacher's run.
+
+    Args:
+        snapshot: A snapshot's folder, a pack, or the name of a built-in world.
+        tasks: A task file.
+        out: The folder for the data.
+        settings: The agent whose format to write, and its model. The model is the teacher, and may be
+            "oracle".
+        least_calls: An episode with fewer tool calls is rejected.
+        test_share: The share of the entities that is held out for testing.
+
+    Returns:
+        How many trajectories and rows were written, and what was rejected.
+
+    Raises:
+        StillwebError: An input or a setting is bad.
+        MissingExtra: The `parquet` extra is not installed.
+    """
     require("parquet", "Writing trajectories", "pyarrow")
     check_count("The least number of calls", least_calls)
     if not 0 <= test_share < 1:

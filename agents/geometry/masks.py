@@ -14,6 +14,8 @@ from ...simulator.images.boxes import Box
 
 @dataclass(frozen=True)
 class Mask:
+    """The pixels of a picture that belong to one object."""
+
     size: tuple[int, int]
     """Width and height."""
     runs: tuple[int, ...]
@@ -21,7 +23,17 @@ class Mask:
 
     @classmethod
     def of(cls, pixels: Array | Image.Image) -> "Mask":
-        """From rows of pixels, or a picture. The foreground is above 0."""
+        """Make a mask from pixels.
+
+        Args:
+            pixels: Rows of pixels, or a picture. The object is where they are above 0.
+
+        Returns:
+            The mask.
+
+        Raises:
+            StillwebError: The pixels are not rows and columns.
+        """
         on = np.asarray(pixels.convert("L") if isinstance(pixels, Image.Image) else pixels) > 0
         if on.ndim != 2 or not on.size:
             raise StillwebError(f"A mask has rows and columns, not the shape {on.shape}.")
@@ -29,7 +41,11 @@ class Mask:
         return cls((on.shape[1], on.shape[0]), tuple(np.diff(changes, prepend=0, append=on.size).tolist()))
 
     def array(self) -> Array:
-        """Rows of booleans."""
+        """Unpack the mask.
+
+        Returns:
+            A NumPy array of booleans, with a row for each row of pixels.
+        """
         return np.repeat(np.arange(len(self.runs)) % 2 == 1, self.runs).reshape(self.size).T
 
 

@@ -19,11 +19,31 @@ _NO_CALL = ToolCall("text", {}, error="Call a tool, or give the answer as <done>
 
 
 class InterLV:
+    """The InterLV agent, which alternates between text search and picture search."""
+
     def __init__(self, settings: Settings | None = None) -> None:
+        """Make the agent.
+
+        Args:
+            settings: By default they are those of the `gpu` profile.
+        """
         self._settings = settings or Settings()
         self._policy: Policy = Stepwise() if self._settings.stepwise else WholePrompt()
 
     def __call__(self, question: Question, web: Web, model: Model) -> Answer:
+        """Play one episode.
+
+        Args:
+            question: What is asked.
+            web: The web to search.
+            model: The model to ask.
+
+        Returns:
+            The answer.
+
+        Raises:
+            Unavailable: The model could not be reached, or gave no usable reply.
+        """
         state, stop_reason = self._start(question, web, model), "budget"
         while state.budget > 0:
             answer = self._step(state, model)

@@ -71,6 +71,7 @@ class Model:
         sample: object = None,
         versions: Versions = NEWEST,
     ) -> None:
+        """For Stillweb's own use."""
         # A model that does not repeat itself shares replies only within one sample.
         self._sample = sample
         self.versions = versions

@@ -27,5 +27,12 @@ class ScriptedBackend:
 
 
 def scripted_model(script: Script) -> Model:
-    """A `Model` that gives these replies in turn, or asks a function of the prompt. Boxes are in pixels."""
+    """Make a model for tests. Its boxes are in pixels.
+
+    Args:
+        script: The replies in turn, or a function from the prompt to the reply.
+
+    Returns:
+        The model.
+    """
     return Model(ScriptedBackend(script), Tape(), boxes="pixels")

@@ -9,11 +9,17 @@ _CLOSED_BLOCK = re.compile(r"<(think|thinking|reasoning)>.*?</\1>", re.IGNORECAS
 
 
 def without_thoughts(reply: str) -> str:
-    """What a reply says outside its thoughts.
+    """Take the thoughts out of a reply.
 
     A thought may have only one of its tags. Many chat templates write the opening tag into the prompt, so
-    all before a lone closing tag is thought. A reply that is cut off never closes its thought, so all after
-    a lone opening tag is thought too.
+    all before a lone closing tag is thought. A reply that is cut off never closes its thought, so all
+    after a lone opening tag is thought too.
+
+    Args:
+        reply: As the model wrote it.
+
+    Returns:
+        What the reply says outside its thoughts.
     """
     tags = [(tag, *_parts(tag)) for tag in _TAG.finditer(reply)]
     last_closing = {name: tag.start() for tag, slash, name in tags if slash}

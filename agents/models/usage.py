@@ -34,13 +34,16 @@ class Usage:
 
     @property
     def tokens(self) -> int:
+        """Input and output together."""
         return self.input_tokens + self.output_tokens
 
     def row(self) -> dict[str, Any]:
+        """For Stillweb's own use."""
         return {name: value for name, value in asdict(self).items() if value}
 
     @classmethod
     def of(cls, row: Mapping[str, Any] | None) -> "Usage":
+        """For Stillweb's own use."""
         return cls(**{each.name: row[each.name] for each in fields(cls) if row and each.name in row})
 
 

@@ -17,7 +17,14 @@ from .stepwise import resolve_stepwise
 
 
 class PixelSearcher:
+    """The Pixel-Searcher agent, which works out what a question means and then finds it in a picture."""
+
     def __init__(self, settings: Settings | None = None) -> None:
+        """Make the agent.
+
+        Args:
+            settings: By default they are those of the `gpu` profile.
+        """
         self._settings = settings or Settings()
 
     def _inquiry(self, web: Web, model: Model) -> Inquiry:
@@ -26,6 +33,19 @@ class PixelSearcher:
         return replace(inquiry, settings=self._settings.model_copy(update=lacked))
 
     def __call__(self, question: Question, web: Web, model: Model) -> Answer:
+        """Play one episode.
+
+        Args:
+            question: What is asked.
+            web: The web to search.
+            model: The model to ask.
+
+        Returns:
+            The answer.
+
+        Raises:
+            Unavailable: The model could not be reached, or gave no usable reply.
+        """
         if question.wants == "choice":
             return self._choose(question, web, model)
         hypothesis = self.resolve(question.text, web, model)
@@ -38,7 +58,19 @@ class PixelSearcher:
         )
 
     def resolve(self, question: str, web: Web, model: Model) -> Hypothesis | None:
-        """Which entity the question points at, by search alone."""
+        """Work out which entity a question points at, by search alone.
+
+        Args:
+            question: What is asked.
+            web: The web to search.
+            model: The model to ask.
+
+        Returns:
+            The entity, or None if none was found.
+
+        Raises:
+            Unavailable: The model could not be reached, or gave no usable reply.
+        """
         inquiry = self._inquiry(web, model)
         return (
             resolve_stepwise(inquiry, question)
@@ -47,7 +79,21 @@ class PixelSearcher:
         )
 
     def bind(self, hypothesis: Hypothesis, question: Question, web: Web, model: Model) -> Answer:
-        """Where the entity is in the question's first picture: a box, and a mask if one is wanted."""
+        """Find an entity in the question's first picture.
+
+        Args:
+            hypothesis: The entity, from `resolve`.
+            question: What is asked.
+            web: The web to search.
+            model: The model to ask.
+
+        Returns:
+            An answer with a box, and with a mask if the question wants one.
+
+        Raises:
+            StillwebError: The question has no picture.
+            Unavailable: The model could not be reached, or gave no usable reply.
+        """
         if not question.images:
             raise StillwebError("The question has no picture in which to look.")
         scene = web.image(question.images[0])

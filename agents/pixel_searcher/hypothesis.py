@@ -12,6 +12,8 @@ _FILLERS = ("the", "and", "edition", "model", "series")
 
 @dataclass(frozen=True)
 class Hypothesis:
+    """The entity that a question is taken to point at."""
+
     name: str
     category: str = "object"
     """What there is to see, such as "flag" or "phone"."""
@@ -25,9 +27,11 @@ class Hypothesis:
 
     @property
     def is_known(self) -> bool:
+        """False if the search named no entity."""
         return self.name != UNKNOWN
 
     def differs_from(self, other: "Hypothesis") -> bool:
+        """For Stillweb's own use."""
         return folded_words(self.name) != folded_words(other.name)
 
 

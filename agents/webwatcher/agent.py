@@ -13,10 +13,30 @@ from .tools import Tools
 
 
 class WebWatcher:
+    """The WebWatcher agent, which browses in one long conversation."""
+
     def __init__(self, settings: Settings | None = None) -> None:
+        """Make the agent.
+
+        Args:
+            settings: By default they are those of the `gpu` profile.
+        """
         self._settings = settings or Settings()
 
     def __call__(self, question: Question, web: Web, model: Model) -> Answer:
+        """Play one episode.
+
+        Args:
+            question: What is asked.
+            web: The web to search.
+            model: The model to ask.
+
+        Returns:
+            The answer.
+
+        Raises:
+            Unavailable: The model could not be reached, or gave no usable reply.
+        """
         settings, tools = self._settings, Tools(web, model, question, self._settings)
         turns, steps = opening(tools), list[Step]()
         offered = tools.schemas() if settings.native_tools else ()

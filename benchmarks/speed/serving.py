@@ -48,10 +48,8 @@ def _rate(url, *options):
 def serving(name):
     with _served(snapshot(name)[0]) as url, tempfile.TemporaryDirectory() as folder:
         script = Path(folder, "queries.lua")
-        script.write_text(
-            _SCRIPT % ",".join(repr(json.dumps({"query": each})) for each in corpora.queries(name))
-        )
-        rounds = [(_rate(f"{url}/health"), _rate(f"{url}/api/web_search", "-s", script)) for _ in range(8)]
+        script.write_text(_SCRIPT % ",".join(repr(json.dumps({"q": each})) for each in corpora.queries(name)))
+        rounds = [(_rate(f"{url}/health"), _rate(f"{url}/serper/search", "-s", script)) for _ in range(8)]
     empty, search = zip(*rounds[1:], strict=True)  # The first round warms up.
     shares = sorted(each / other for other, each in rounds[1:])
     return {

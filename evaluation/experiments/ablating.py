@@ -37,9 +37,21 @@ def ablate(
     max_cost: float | None = None,
     max_tokens: int | None = None,
 ) -> Comparison:
-    """Run the plan's grid into the folder `out`. Called again, it plays only what is missing or failed.
+    """Run a plan's grid, and compare the runs. Called again, it plays only what is missing or failed.
 
-    The limits are for all the runs together, and take the place of the plan's.
+    Args:
+        plan: The plan's TOML file.
+        out: The folder for the runs, tables and plots.
+        metric: `accuracy`, or `iou` for boxes and masks.
+        ray: The address of a Ray cluster, on which the episodes are played.
+        max_cost: A limit for all the runs together, in place of the plan's.
+        max_tokens: Likewise.
+
+    Returns:
+        The comparison of each arm with the first.
+
+    Raises:
+        StillwebError: The plan is bad, `out` holds something else, or a limit was reached.
     """
     grid, folder = read_plan(Path(plan)), Path(out)
     RunSettings(max_cost=max_cost, max_tokens=max_tokens)  # It checks them.

@@ -28,7 +28,25 @@ def score(
     judge_options: Mapping[str, object] | None = None,
     workers: int = 1,
 ) -> Scores:
-    """`predictions` is a run, a file of rows, or a folder of masks. A judge's tape is stored beside them."""
+    """Mark predictions against tasks.
+
+    Args:
+        tasks: A task file.
+        predictions: A run's folder, a file of rows, or a folder of masks.
+        judge: A model that marks the answers, in place of the normalised match. Its tape is stored beside the
+            predictions.
+        judge_endpoint: The address of the judge's OpenAI-compatible server.
+        strict_judge: Whether to judge as BrowseComp-VL does.
+        judge_options: The judge's options, as `--judge-option` takes them.
+        workers: How many verdicts to ask for at once.
+
+    Returns:
+        The marks and their summaries.
+
+    Raises:
+        StillwebError: A file cannot be read, the predictions are for other tasks, or the judge cannot be
+            reached.
+    """
     listed, path, agent = read_tasks(Path(tasks)), Path(predictions), ""
     by_id = {task.id: task for task in listed}
     if path.is_dir() and not (path / "run.json").exists() and any(path.glob("*.png")):

@@ -41,7 +41,18 @@ _LONGEST_OUTPUT = 6000
 
 
 def write_report(run: str | os.PathLike[str], out: str | os.PathLike[str] | None = None) -> Path:
-    """Write one self-contained HTML file, by default `report.html` in the run. It needs no snapshot."""
+    """Write one self-contained HTML file about a run. It needs no snapshot.
+
+    Args:
+        run: The run's folder.
+        out: The file. By default it is `report.html` in the run.
+
+    Returns:
+        The path of the file.
+
+    Raises:
+        StillwebError: The run is unfinished or damaged, or `out` holds something that is not a report.
+    """
     folder = RunFolder(Path(run))
     header, tasks, stored = folder.finished_header(), folder.tasks(), folder.samples()
     path = folder.path / "report.html" if out is None else Path(out)

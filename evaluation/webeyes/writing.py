@@ -25,7 +25,18 @@ _PREDICTION_FILES = {GROUND: "grounding", SEGMENT: "segmentation", VQA: "choice"
 
 
 def export_webeyes(source: str | os.PathLike[str], out: str | os.PathLike[str]) -> list[Path]:
-    """`source` is a task file or a run. Gives the JSON Lines files, which lie beside images and masks."""
+    """Write tasks with scenes, and a run's predictions, as the files of the WebEyes benchmark.
+
+    Args:
+        source: A task file, or a run's folder.
+        out: A new or empty folder.
+
+    Returns:
+        The JSON Lines files, which lie beside the images and masks.
+
+    Raises:
+        StillwebError: The source has no task with a scene, or `out` is not empty.
+    """
     path, root = Path(source), Path(out)
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
         raise StillwebError(f"{root} exists and is not an empty folder. Choose another.")

@@ -63,6 +63,8 @@ class Summary:
 
 @dataclass(frozen=True)
 class Scores:
+    """The marks of a run or of predictions, with their summaries."""
+
     method: str
     overall: Summary | None
     """None if no task has an answer."""
@@ -76,6 +78,11 @@ class Scores:
     judge_usage: Usage = field(default_factory=Usage)
 
     def fractions(self) -> dict[str, float]:
+        """Gather the main figures.
+
+        Returns:
+            Each metric by name, such as `accuracy`, from 0 to 1.
+        """
         passes = enumerate(self.overall.pass_at_k if self.overall else (), 1)
         return metrics_of(self.marks) | {f"pass@{k}": share for k, share in passes}
 

@@ -19,6 +19,12 @@ class Refusal(StillwebError):
     """An error with its HTTP status. Each service puts it in its own form."""
 
     def __init__(self, message: str, status: int = 400) -> None:
+        """Refuse a request.
+
+        Args:
+            message: What the client is told.
+            status: The HTTP status.
+        """
         super().__init__(message)
         self.status = status
 
@@ -124,18 +130,31 @@ def _multipart(content_type: str, body: bytes) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Response:
+    """An HTTP response."""
+
     status: int
     body: bytes
     media_type: str
     headers: Mapping[str, str] = field(default_factory=dict)
 
     def header_list(self) -> list[tuple[bytes, bytes]]:
+        """For Stillweb's own use."""
         standard = {"content-type": self.media_type, "content-length": str(len(self.body))}
         headers = standard | {"x-content-type-options": "nosniff", **self.headers}
         return [(name.encode(), value.encode("latin-1", "replace")) for name, value in headers.items()]
 
 
 def json_response(value: object, status: int = 200, media_type: str = "application/json") -> Response:
+    """Answer in JSON.
+
+    Args:
+        value: The body.
+        status: The HTTP status.
+        media_type: The content type.
+
+    Returns:
+        The response.
+    """
     return Response(status, encodable(compact_json(value)).encode(), media_type)
 
 

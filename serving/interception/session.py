@@ -50,6 +50,7 @@ class Interception:
     def __init__(
         self, web: Web, allow: Sequence[str], tape: Sequence[str], on_call: Callable[[Call], None] | None
     ) -> None:
+        """For Stillweb's own use. `intercept` gives one."""
         self.calls, self.problems = [], []
         self._site = Site(web)
         self._allowed, self._taped = _names(allow), _names(tape)

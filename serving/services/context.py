@@ -60,6 +60,8 @@ class Picture:
 
 @dataclass
 class Visit:
+    """One request to a vendor's stand-in. What is done through its methods is noted in `web_calls`."""
+
     web: Web
     request: Request
     """Its path is below the service's prefix."""
@@ -74,13 +76,28 @@ class Visit:
 
     @property
     def fields(self) -> Fields:
+        """The values of the query string and the body. `text`, `texts`, `number` and `flag` read one, and
+        raise `Refusal` if it is malformed.
+        """
         return self.request.fields
 
     @property
     def corpus(self) -> Corpus:
+        """For Stillweb's own use."""
         return self.web.source.visible.snapshot.corpus
 
     def search(self, query: str, k: int, offset: int = 0, only: Filter = _NO_FILTER) -> list[Result]:
+        """Search pages.
+
+        Args:
+            query: Words, with any of Google's operators that Stillweb knows.
+            k: The most results to give.
+            offset: How many of the best results to skip.
+            only: For the built-in vendors.
+
+        Returns:
+            The results, each with its `hit` and the date on which it was `published`.
+        """
         words, only = with_operators(query, only)
         keep = partial(only.accepts, today=self.today() if only.days is not None else None)
         found = self.web.filtered_search(words, None if only == _NO_FILTER else keep, k, offset=offset)
@@ -90,10 +107,29 @@ class Visit:
         ]
 
     def search_images(self, query: str, k: int, offset: int = 0) -> list[Picture]:
+        """Search pictures by words.
+
+        Args:
+            query: A description.
+            k: The most results to give.
+            offset: How many of the best results to skip.
+
+        Returns:
+            The pictures, each with its `hit`, `width`, `height`, and a `url` that this client can fetch.
+        """
         return self._pictures("images", query, self.web.search_images(query, k, offset=offset))
 
     def reverse_search(self, image: str, k: int, offset: int = 0) -> list[Picture]:
-        """A picture that is not here has no matches. It is never fetched."""
+        """Search pictures by a picture. One that is not here has no matches, and is never fetched.
+
+        Args:
+            image: A picture's URL or handle.
+            k: The most results to give.
+            offset: How many of the best results to skip.
+
+        Returns:
+            The pictures, each with its `hit`, `width`, `height`, and a `url` that this client can fetch.
+        """
         try:
             hits = self.web.reverse_search(known_name(self.web, image), k, offset=offset)
         except NotFound:
@@ -102,6 +138,14 @@ class Visit:
         return self._pictures("lens", image, hits)
 
     def read(self, url: str) -> Page | None:
+        """Read a page.
+
+        Args:
+            url: Its address.
+
+        Returns:
+            The page, or None if the snapshot lacks it.
+        """
         try:
             page = self.web.read(url)
         except NotFound:
@@ -110,6 +154,17 @@ class Visit:
         return page
 
     def upload(self, original: bytes) -> str:
+        """Keep a picture that the client sent.
+
+        Args:
+            original: The file's bytes.
+
+        Returns:
+            Its handle.
+
+        Raises:
+            StillwebError: It is no picture, or is too large.
+        """
         handle = self.uploads.add(original)
         self.uses.append(Use("upload", handle, True))
         return handle

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class BuildReport:
+    """What `build` made, and what it skipped."""
+
     id: str
     pages: int
     images: int
@@ -39,11 +41,28 @@ def build(
     strict: bool = False,
     ray: str | None = None,
 ) -> BuildReport:
-    """Freeze files and folders, or the sources of a TOML recipe, as the snapshot `out`.
+    """Freeze pages, pictures and a graph as a snapshot. A keyword that is given overrides the recipe.
 
-    A keyword that is given overrides the recipe. An encoder is a model's name or folder, or "none".
-    With `strict`, a file or row that cannot be read is an error. `ray` is the address of a cluster,
-    which extracts and encodes.
+    Args:
+        sources: Files, folders and snapshots, or one TOML recipe.
+        out: The folder of the new snapshot.
+        base_url: The URL of the top folder of each source.
+        image_encoder: The name or folder of a CLIP-family model, or "none". By default it is SigLIP 2.
+        text_encoder: A sentence-transformers model, which the `dense` and `hybrid` rankers need.
+        precision: "exact", or "fast", which cannot be rebuilt to the same id.
+        regions: Whether to index parts of pictures too.
+        batch_size: How many inputs an encoder takes at once.
+        entity_pages: Whether to give each entity a page. By default this is done if there is no page.
+        derive_graph: Whether to make a graph from the pages. By default this is done if there is none.
+        strict: Whether a file or row that cannot be read is an error.
+        ray: The address of a Ray cluster, which then extracts and encodes.
+
+    Returns:
+        The snapshot's id and size, and what was skipped.
+
+    Raises:
+        StillwebError: A source or a setting is bad, nothing could be read, or `out` holds something else.
+        MissingExtra: An encoder or a format needs a package that is not installed.
     """
     from ...common.workers import connected
     from .assembly import assemble, gathering, listing

@@ -81,6 +81,7 @@ class Snapshot:
 
     @classmethod
     def open(cls, folder: Path) -> "Snapshot":
+        """For Stillweb's own use. A ranker is given its snapshot."""
         manifest = Manifest.read(folder)
         for name, file in manifest.files.items():
             path = folder / name

@@ -30,6 +30,7 @@ class Query(NamedTuple):
 
     @property
     def has_operators(self) -> bool:
+        """Whether it has a phrase, an exclusion or a site."""
         return bool(self.phrases or self.excluded or self.sites or self.excluded_sites)
 
 

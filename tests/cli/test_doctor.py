@@ -15,7 +15,7 @@ from tiny_models import save_seeded_siglip, save_tiny_qwen3_vl
 WITHOUT_EXTRAS = """
 import sys
 sys.modules.update(dict.fromkeys("torch torchvision transformers llguidance huggingface_hub".split()))
-from stillweb.evaluation import machine
+from stillweb.agents.models.local import machine
 machine._free_ram = lambda: 10**11
 from stillweb.cli.main import main
 print(main(["doctor", *sys.argv[1:]]))

@@ -17,6 +17,7 @@ from stillweb.tasks.formats.reading import read_tasks
 from stillweb.tasks.generation import wording
 from stillweb.tasks.generation.drafts import Draft, Drafter
 from stillweb.tasks.generation.filters import Filters, Rejected
+from stillweb.tasks.generation.kinds import KINDS
 from stillweb.tasks.generation.survey import Relation, Survey
 from stillweb.tasks.oracle import Lost, Walk
 
@@ -92,12 +93,12 @@ def test_each_filter_can_reject(survey):
     }
     for name, draft in drafts.items():
         with pytest.raises(Rejected, match=name):
-            Filters(survey, "level1", 4, None).check(draft)
+            Filters(survey, "level1", KINDS["level1"], 4, None).check(draft)
     with pytest.raises(Rejected, match="model knows it"):
-        Filters(survey, "level1", 4, scripted_model([good.answer])).check(good)
+        Filters(survey, "level1", KINDS["level1"], 4, scripted_model([good.answer])).check(good)
     with pytest.raises(Rejected, match="oracle is lost"):
-        Filters(survey, "level1", 4, None).check(replace(good, answer="purple"))
-    filters = Filters(survey, "level1", 4, None)
+        Filters(survey, "level1", KINDS["level1"], 4, None).check(replace(good, answer="purple"))
+    filters = Filters(survey, "level1", KINDS["level1"], 4, None)
     filters.keep(filters.check(good))
     other = replace(draft_about(survey, "Ankara", capital_of, "And for Ankara?"), answer=good.answer)
     for name, draft in (
