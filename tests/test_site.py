@@ -58,8 +58,11 @@ def test_every_command_is_listed_with_its_flags_defaults_and_help(site):
             if isinstance(action, argparse._HelpAction | argparse._SubParsersAction):
                 continue
             names = {*action.option_strings} or {action.metavar or action.dest}
-            ((_, default, meaning),) = (row for row in rows if names <= {*re.split(",? ", row[0])})
-            assert " ".join((action.help or "").split()) in meaning, (parser.prog, names)
+            ((_, default, meaning),) = (
+                row for row in rows if names == {each.split()[0] for each in row[0].split(", ")}
+            )
+            assert meaning, (parser.prog, names)
+            assert " ".join((action.help or "").replace("`", "").split()) in meaning, (parser.prog, names)
             if action.default and action.default != argparse.SUPPRESS:
                 assert default == str(action.default), (parser.prog, names)
 
