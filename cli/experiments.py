@@ -39,7 +39,7 @@ def _lines(comparison: "Comparison", flips: int) -> Iterator[str]:
     yield from aligned(table(comparison))
     yield from remarks(comparison)
     for name, versus in ((arm.name, arm.versus) for arm in comparison.arms if arm.versus and flips > 0):
-        yield f"\n{one_line(name)}: {len(versus.flips)} flipped; the episodes of {versus.parted} differ"
+        yield f"\n{one_line(name)}: {versus.parted} episodes changed, and {len(versus.flips)} tasks flipped"
         for flip in versus.flips[:flips]:
             question = shorten(one_line(flip.question), 110)
             yield f"  {flip.task} ({flip.baseline:.2g} to {flip.other:.2g}) {question}"

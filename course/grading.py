@@ -30,7 +30,7 @@ GRADES_FORMAT = 1
 FULL_MARKS = 100
 _JOURNAL = "grades.jsonl"
 _ENTITIES = 120
-_FAILURES_SHOWN = 3
+_FAILURES_SHOWN, _LINES_SHOWN = 3, 10
 
 
 @dataclass(frozen=True)
@@ -155,12 +155,18 @@ def _mark_part(part: Part, process: Process, show_answers: bool) -> tuple[PartMa
             if part.accepts(given, case.expected):
                 right += 1
             else:
-                wanted = f", not {reprlib.repr(case.expected)}" * show_answers
-                failures.append(f"{case.shown}: it gave {reprlib.repr(given)}{wanted}")
+                wanted = f", not {_shown(case.expected)}" * show_answers
+                failures.append(f"{case.shown}: it gave {_shown(given)}{wanted}")
     lines = [f"{right} of {len(part.cases)} cases are right. {problem}".strip()]
     lines += (f"  {each}" for each in failures[:_FAILURES_SHOWN])
     if printed := clean_text(process.output.decode(errors="replace")).strip():
-        lines += ["The end of what it printed:", printed]
+        lines += ["The end of what it printed:", *printed.splitlines()[-_LINES_SHOWN:]]
     score = round(part.points * min(right / (len(part.cases) - part.may_miss), 1), 1)
     problem = problem or (errors[0] if len(errors) == len(part.cases) else "")
     return PartMark(part.name, score, part.points, "\n".join(lines)), problem
+
+
+def _shown(value: object) -> str:
+    """A long list is cut short, so its length is given: that may be all that is wrong with it."""
+    shown = reprlib.repr(value)
+    return f"{shown} ({len(value)} items)" if isinstance(value, list) and shown.endswith("...]") else shown

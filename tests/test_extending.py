@@ -40,7 +40,7 @@ def folder(tmp_path, monkeypatch):
         write(tmp_path / name, body)
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
-    write_rows(tmp_path / "tasks.jsonl", [{"question": "What is the capital of Peru", "answer": "Lima"}])
+    write_rows(tmp_path / "tasks.jsonl", [{"question": "Nevado Huascaran", "answer": "Lima"}])
     yield tmp_path
     registry._entry_points.cache_clear()
     for name in [name for name in sys.modules if name.startswith("my_")]:
@@ -92,27 +92,27 @@ def test_a_ranker(folder, harbour_folder):
 
 
 def test_an_agent_with_settings_holds_a_conversation_with_a_back_end(folder):
-    chosen = {"agent": "my_agent:talker", "backend": "my_backend:LastCapital"}
-    result = run("atlas", "tasks.jsonl", "run", RunSettings(**chosen, agent_settings={"results": "2"}))
+    chosen = {"agent": "my_agent:talker", "backend": "my_backend:TwoRules"}
+    result = run("atlas", "tasks.jsonl", "run", RunSettings(**chosen, agent_settings={"searches": "2"}))
     assert (result.failed, result.metrics, replay("run").differing) == ({}, {"accuracy": 1.0}, ())
     header = json.loads((folder / "run/run.json").read_bytes())
-    assert (header["agent_settings"], header["model"]["name"]) == ({"results": 2}, "last-capital")
+    assert (header["agent_settings"], header["model"]["name"]) == ({"searches": 2}, "two-rules")
     assert len({row["request"]["history"] for row in rows(folder / "run/tape.jsonl")}) == 2
     with pytest.raises(StillwebError, match="agent_settings was"):
         run("atlas", "tasks.jsonl", "run", RunSettings(**chosen))
-    with pytest.raises(StillwebError, match="Did you mean 'results'"):
-        run("atlas", "tasks.jsonl", "other", RunSettings(**chosen, agent_settings={"result": 1}))
+    with pytest.raises(StillwebError, match="Did you mean 'searches'"):
+        run("atlas", "tasks.jsonl", "other", RunSettings(**chosen, agent_settings={"search": 1}))
 
 
 def test_an_ablation_varies_the_settings_of_a_registered_agent(folder):
     install(folder, ENTRY_POINTS)
-    plan = 'snapshot = "atlas"\ntasks = "tasks.jsonl"\nagent = "talker"\nbackend = "last-capital"\n'
-    arms = ablate(write(folder / "plan.toml", plan + "grid.set.results = [1, 0]"), "out").arms
-    assert [(arm.name, arm.score) for arm in arms] == [("results=1", 1), ("results=0", 0)]
+    plan = 'snapshot = "atlas"\ntasks = "tasks.jsonl"\nagent = "talker"\nbackend = "two-rules"\n'
+    arms = ablate(write(folder / "plan.toml", plan + "grid.set.searches = [2, 1]"), "out").arms
+    assert [(arm.name, arm.score) for arm in arms] == [("searches=2", 1), ("searches=1", 0)]
 
 
 def test_scoring_and_reporting_import_nothing_that_a_run_names(folder):
-    chosen = {"agent": "my_agent:talker", "backend": "my_backend:LastCapital", "ranker": "my_ranker:Titles"}
+    chosen = {"agent": "my_agent:talker", "backend": "my_backend:TwoRules", "ranker": "my_ranker:Titles"}
     run("atlas", "tasks.jsonl", "run", RunSettings(**chosen))
     for name in ("my_agent", "my_backend", "my_ranker"):
         del sys.modules[name]
@@ -133,8 +133,8 @@ def test_a_back_ends_unusable_reply_is_a_failure(folder, reply):
 
 
 def test_a_back_end_outside_a_run(folder):
-    model = open_model(backend="my_backend:LastCapital")
-    assert model.chat([Turn("system", "Lima is the capital of Peru."), Turn("user", "Well?")]) == "Lima"
+    model = open_model(backend="my_backend:TwoRules")
+    assert model.chat([Turn("system", "Be brief."), Turn("user", "The capital of Peru is Lima.")]) == "Lima"
     with pytest.raises(StillwebError, match="are for the back end local, not endpoint"):
         open_model(backend="endpoint", model="m")
 

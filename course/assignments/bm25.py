@@ -41,7 +41,10 @@ def parts(setting: Setting) -> list[Part]:
 
     return [
         Part(
-            "terms", 20, "tokenize", [Case((text,), _terms(text), repr(text[:60])) for text in documents[:9]]
+            "terms",
+            20,
+            "tokenize",
+            [Case((text,), _terms(text), repr(text[:60] + "...")) for text in documents[:9]],
         ),
         Part("scores", 50, "scores", [Case((documents, q), _scores(documents, q), repr(q)) for q in queries]),
         Part("ranking", 30, "rank", list(map(ranked, queries, (50, 3, 10) * 4))),
