@@ -23,9 +23,9 @@ from ...kg.derived import derive_triples
 from ...kg.entities import find_entities, write_entities
 from ...kg.pages import entity_pages
 from ...kg.triples import Triples, TripleStaging
-from ..encoders.base import Encoder, EncoderSpec, Input, Role
+from ..encoders.base import Encoder, EncoderSpec, Input, Modality, Role
 from ..encoders.caching import encode_all
-from ..encoders.lazy import LazyEncoder, Modality
+from ..encoders.lazy import LazyEncoder
 from ..encoders.remote import RemoteEncoder
 from ..images.basic import BASIC, colour_and_layout
 from ..images.centring import write_centring

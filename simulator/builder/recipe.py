@@ -12,6 +12,7 @@ from ...corpus.readers.kinds import Kind
 from ...corpus.readers.registry import READERS
 from ...corpus.readers.streams import read_toml
 from ...corpus.urls import DEFAULT_BASE_URL, normalise_base_url
+from ..encoders.names import beside
 from ..storage.manifest import Manifest, is_snapshot_folder
 from ..storage.packs import is_pack
 from ..storage.snapshot import is_built_in, locate
@@ -67,12 +68,8 @@ def load_recipe(
             raise StillwebError("Give one recipe or a list of sources, not both. A recipe lists its sources.")
         where, folder, fields = str(paths[0]), paths[0].parent, read_toml(paths[0], "recipe")
         for key in ("image_encoder", "text_encoder"):
-            if (
-                isinstance(name := fields.get(key), str)
-                and name not in ("", "none", "basic")
-                and (folder / name).is_dir()
-            ):
-                fields[key] = str(folder / name)
+            if isinstance(name := fields.get(key), str) and name not in ("none", "basic"):
+                fields[key] = beside(folder, name)
     try:
         recipe = Recipe.model_validate(fields | {k: v for k, v in overrides.items() if v is not None})
         sources = [_completed(source, folder, recipe.base_url) for source in recipe.sources]

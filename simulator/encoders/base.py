@@ -15,7 +15,7 @@ from ...corpus.tables import Array
 Role = Literal["image", "query", "document"]
 Precision = Literal["exact", "fast"]
 Input = str | Image.Image
-OPEN_CLIP_PREFIX = "open_clip:"
+Modality = Literal["image", "text"]
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ import numpy as np
 from ...corpus.cache import WorkCache
 from ...corpus.tables import Array
 from ..vectors.batching import Batcher
-from .base import OPEN_CLIP_PREFIX, Encoder, EncoderSpec, Input, Precision, Role, content_hash
+from .base import Encoder, EncoderSpec, Input, Precision, Role, content_hash
+from .names import OPEN_CLIP_PREFIX
 
 _REMEMBERED_QUERIES, _A_BATCH = 16_384, 8
 

@@ -1,10 +1,8 @@
 """CLIP-family models, through transformers or open_clip."""
 
 import hashlib
-import json
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any, cast
 
 import torch
@@ -14,7 +12,7 @@ from ...common.canonical import digest
 from ...common.errors import StillwebError
 from ...corpus.tables import Array
 from .base import Input, Precision, Role
-from .hub import fetch
+from .hub import fetch, image_settings
 from .preprocess import Preprocessing
 from .tensors import placement
 
@@ -53,11 +51,7 @@ class TransformersNetwork(_TwoTowers):
             raise StillwebError(f"{name} is not a CLIP-family model: it must encode both pictures and text.")
         self.model = model.to(self._device).eval()
         self._tokenizer = AutoTokenizer.from_pretrained(folder)
-        settings = image_settings(folder)
-        side = model.config.vision_config.image_size
-        self._preprocessing = Preprocessing(
-            (side, side), settings["resample"], settings["image_mean"], settings["image_std"]
-        )
+        self._preprocessing = Preprocessing.of(image_settings(folder), model.config.vision_config.image_size)
 
     def _see(self, pixels: torch.Tensor) -> Any:
         return self.model.get_image_features(pixel_values=pixels).pooler_output
@@ -72,13 +66,6 @@ class TransformersNetwork(_TwoTowers):
             return_tensors="pt",
         )
         return self.model.get_text_features(input_ids=tokens["input_ids"].to(self._device)).pooler_output
-
-
-def image_settings(model_folder: str) -> Any:
-    folder = Path(model_folder)
-    if (folder / "preprocessor_config.json").exists():
-        return json.loads((folder / "preprocessor_config.json").read_bytes())
-    return json.loads((folder / "processor_config.json").read_bytes())["image_processor"]
 
 
 class OpenClipNetwork(_TwoTowers):
@@ -108,16 +95,7 @@ class OpenClipNetwork(_TwoTowers):
             self.revision = digest([self.revision, "quick_gelu"])
         self.model = model.to(self._device, self._dtype).eval()
         self._tokenizer = open_clip.get_tokenizer(architecture)
-        settings = open_clip.get_model_preprocess_cfg(model)
-        size = settings["size"]
-        self._preprocessing = Preprocessing(
-            (size, size) if isinstance(size, int) else (size[1], size[0]),
-            Image.Resampling.BILINEAR
-            if settings["interpolation"] == "bilinear"
-            else Image.Resampling.BICUBIC,
-            settings["mean"],
-            settings["std"],
-        )
+        self._preprocessing = Preprocessing.of_open_clip(open_clip.get_model_preprocess_cfg(model))
 
     def _see(self, pixels: torch.Tensor) -> Any:
         return self.model.encode_image(pixels)

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from ...common.canonical import digest
 from ...common.errors import StillwebError, Unavailable
@@ -42,7 +43,7 @@ def fetch(name: str, revision: str | None) -> tuple[str, str]:
     if older := [
         (config.parent / "pytorch_model*.bin").relative_to(found).as_posix()
         for config in sorted(Path(found).rglob("config.json"))
-        if not any(config.parent.glob("model*.safetensors"))
+        if not (config.parent.name.endswith("_Pooling") or any(config.parent.glob("model*.safetensors")))
     ]:
         snapshot_download(name, revision=Path(found).name, allow_patterns=older)
     write_atomically(note, found.encode())
@@ -62,6 +63,13 @@ def weight_files(folder: Path) -> list[Path]:
         if all(path.is_file() for path in files):
             return files
     return []
+
+
+def image_settings(model_folder: str) -> Any:
+    folder = Path(model_folder)
+    if (folder / "preprocessor_config.json").exists():
+        return json.loads((folder / "preprocessor_config.json").read_bytes())
+    return json.loads((folder / "processor_config.json").read_bytes())["image_processor"]
 
 
 # These four read the hub client's folders themselves: it may not be installed, and may use the network.
@@ -97,8 +105,19 @@ def is_hub_name(name: str) -> bool:
 
 
 @contextmanager
+def explained(name: str) -> Iterator[None]:
+    """Turn the libraries' failures into one clear error."""
+    try:
+        yield
+    except StillwebError:
+        raise
+    except Exception as error:  # The hub client, transformers and torch share no error type.
+        raise Unavailable(f"Cannot load the model {name}: {cause_of(error, 300)}") from error
+
+
+@contextmanager
 def loading(name: str) -> Iterator[None]:
-    """Keep the libraries' chatter off the terminal, and turn their failures into one clear error."""
+    """Keep the libraries' chatter off the terminal, and explain their failures."""
     from huggingface_hub.utils.tqdm import (
         are_progress_bars_disabled,
         disable_progress_bars,
@@ -113,11 +132,8 @@ def loading(name: str) -> Iterator[None]:
     if downloads_shown:
         enable_progress_bars()
     try:
-        yield
-    except StillwebError:
-        raise
-    except Exception as error:  # The hub client, transformers and torch share no error type.
-        raise Unavailable(f"Cannot load the model {name}: {cause_of(error, 300)}") from error
+        with explained(name):
+            yield
     finally:
         chatter.set_verbosity(level)
         if had_bars:

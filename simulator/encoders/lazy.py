@@ -2,19 +2,29 @@
 
 import threading
 from collections.abc import Sequence
-from typing import Literal
+from dataclasses import replace
 
 from ...common.errors import Unavailable, require
 from ...corpus.tables import Array
-from .base import OPEN_CLIP_PREFIX, EncoderSpec, Input, Network, Precision, Role, quantise
-from .hub import loading, model_name
-
-Modality = Literal["image", "text"]
+from .base import EncoderSpec, Input, Modality, Network, Precision, Role, quantise
+from .hub import explained, loading
+from .names import INT8_PREFIX, OPEN_CLIP_PREFIX, encoder_name
 
 SIGLIP2 = EncoderSpec.of("google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2", 768)
 MINILM = EncoderSpec.of(
     "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", 384
 )
+
+
+def _rounded(spec: EncoderSpec, weights_hash: str) -> EncoderSpec:
+    return replace(spec, name=INT8_PREFIX + spec.name, revision=f"{weights_hash}@{spec.revision}")
+
+
+INT8_SIGLIP2, INT8_MINILM = (
+    _rounded(SIGLIP2, "1ba60ca7d9c855cb1209573ec334216b"),
+    _rounded(MINILM, "1b92457182057cc4d5cd178b80bead07"),
+)
+_PINNED = {"image": (SIGLIP2, INT8_SIGLIP2), "text": (MINILM, INT8_MINILM)}
 
 
 class LazyEncoder:
@@ -33,11 +43,11 @@ class LazyEncoder:
 
     @classmethod
     def named(cls, name: str, modality: Modality, precision: Precision) -> "LazyEncoder":
-        """Any model but the two pinned ones is loaded now, to learn its revision."""
-        pinned = SIGLIP2 if modality == "image" else MINILM
-        if name == pinned.name:
-            return cls(pinned, modality, precision)
-        name = model_name(name)
+        """Any model but the pinned ones is loaded now, to learn its revision."""
+        for pinned in _PINNED[modality]:
+            if name == pinned.name:
+                return cls(pinned, modality, precision)
+        name = encoder_name(name)
         network = _load(name, None, modality, precision)
         spec = EncoderSpec.of(name, network.revision, network.embed(["a"], "query").shape[1])
         return cls(spec, modality, precision, network)
@@ -56,6 +66,12 @@ class LazyEncoder:
 
 
 def _load(name: str, revision: str | None, modality: Modality, precision: Precision) -> Network:
+    if name.startswith(INT8_PREFIX):
+        require("int8", f"The encoder {name}", "huggingface_hub", "ml_dtypes", "safetensors", "tokenizers")
+        from .integer.network import IntegerNetwork
+
+        with explained(name):
+            return IntegerNetwork(name, revision, modality)
     if modality == "text":
         require("models", f"The text encoder {name}", "torch", "sentence_transformers")
         from .sentences import SentenceNetwork

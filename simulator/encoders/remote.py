@@ -7,8 +7,8 @@ import numpy as np
 
 from ...common.workers import Cluster
 from ...corpus.tables import Array
-from .base import EncoderSpec, Input, Precision, Role
-from .lazy import LazyEncoder, Modality
+from .base import EncoderSpec, Input, Modality, Precision, Role
+from .lazy import LazyEncoder
 
 _loaded = lru_cache(maxsize=1)(LazyEncoder)
 

@@ -43,6 +43,15 @@ def checked_inner(function: Function) -> Function:
     return compiled(function, boundscheck=True, _nrt=False)
 
 
+def numeric(function: Function) -> Function:
+    """Division is not checked for zero, which lets the compiler divide many numbers at a time."""
+    return compiled(function, error_model="numpy")
+
+
+def numeric_inner(function: Function) -> Function:
+    return compiled(function, error_model="numpy", _nrt=False, forceinline=True)
+
+
 def _count_bits(context: Any, number: Any) -> Any:
     return number(number), lambda context, builder, signature, values: builder.ctpop(values[0])
 

@@ -12,9 +12,9 @@ from ...corpus.store import Corpus
 from ...corpus.tables import Array, read_array
 from ...kg import Graph
 from ...snapshots import BUILT_IN_WORLDS
-from ..encoders.base import Encoder
+from ..encoders.base import Encoder, Modality
 from ..encoders.caching import RecentQueries
-from ..encoders.lazy import LazyEncoder, Modality
+from ..encoders.lazy import LazyEncoder
 from ..images.centring import CentredVectors
 from ..text.index import TextIndex
 from ..vectors.index import PictureVectors, VectorIndex

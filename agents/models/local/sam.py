@@ -10,9 +10,8 @@ from PIL import Image
 
 from ....common.errors import StillwebError
 from ....corpus.pictures import pixel_hash
-from ....simulator.encoders.clip import image_settings
 from ....simulator.encoders.devices import repeatable_device
-from ....simulator.encoders.hub import fetch, loading
+from ....simulator.encoders.hub import fetch, image_settings, loading
 from ....simulator.images.boxes import Box
 from ...geometry.masks import Mask, bounds
 from ..base import public_name

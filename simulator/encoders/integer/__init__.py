@@ -1,0 +1,1 @@
+"""Encoders in arithmetic that every machine does alike. `reference.py` defines that arithmetic."""
