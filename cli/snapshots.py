@@ -15,11 +15,12 @@ def add_commands(commands: Commands) -> None:
     add(parser, "sources SOURCE", "folders, files and snapshots, or one TOML recipe", nargs="+")
     add(parser, "--out DIR", "the snapshot's folder", required=True)
     add(parser, "--base-url URL", "the URL of each source's top folder")
-    add(parser, "--image-encoder NAME", "a CLIP-family model (default SigLIP 2), or none")
-    add(parser, "--text-encoder NAME", "a sentence-transformers model, for dense and hybrid")
+    add(parser, "--image-encoder NAME", "a CLIP-family model (default SigLIP 2), int8:MODEL, or none")
+    add(parser, "--text-encoder NAME", "a sentence-transformers model or int8:MODEL, for dense and hybrid")
     add(parser, "--precision PRECISION", "fast cannot be rebuilt to the same id", choices=("exact", "fast"))
     switch = argparse.BooleanOptionalAction
     add(parser, "--regions", "index parts of pictures too", action=switch)
+    add(parser, "--probes N", "partition the vectors, and search only the N nearest partitions", type=int)
     add(parser, "--batch-size N", "inputs to an encoder at once (default 8)", type=int)
     add(parser, "--entity-pages", "give each entity a page (default: if there is no page)", action=switch)
     add(parser, "--derive-graph", "make a graph from the pages (default: if there is none)", action=switch)
@@ -47,7 +48,7 @@ def build(options: argparse.Namespace) -> int:
     """Freeze pages, pictures and a graph as a snapshot."""
     from .. import simulator
 
-    given = picked(options, "base_url image_encoder text_encoder precision regions batch_size")
+    given = picked(options, "base_url image_encoder text_encoder precision regions probes batch_size")
     given |= picked(options, "entity_pages derive_graph strict ray")
     report = simulator.build(options.sources, options.out, **given)
     built = f"Built {options.out}: {_contents(report.pages, report.images, report.entities)}"

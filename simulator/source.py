@@ -6,6 +6,7 @@ from typing import Protocol
 
 from ..common.errors import NotFound, Unavailable
 from ..corpus.records import Page
+from ..corpus.tables import Array
 from ..corpus.urls import MAX_REDIRECTS
 from .encoders.base import Encoder
 from .hits import ImageHit
@@ -80,7 +81,8 @@ class SnapshotSource:
         picture = None if image is None else self.handles.image(image)
         if not ((parsed.terms or picture) and len(self.snapshot.corpus.pictures)):
             return []
-        ranker, allowed = self.picture_ranker(), allowed_pictures(self.snapshot, parsed)
+        allowed = allowed_pictures(self.snapshot, parsed)
+        ranker = self.picture_ranker(allowed)
         rankings = [ranker.by_text(parsed)] if parsed.terms else []
         scores = rankings[0] if picture is None else fused([*rankings, ranker.by_picture(picture)], allowed)
         return image_hits(self.snapshot.corpus, scores, allowed, k, offset)
@@ -88,15 +90,20 @@ class SnapshotSource:
     def reverse_search(self, image: ImageLike, k: int, offset: int) -> list[ImageHit]:
         corpus, record = self.snapshot.corpus, self.handles.record_of(image)
         is_exact = self.snapshot.manifest.recipe["precision"] == "exact"
-        # In float64, encoding a picture again would only give its stored vector.
-        if record is not None and is_exact and isinstance(ranker := self.picture_ranker(), ModelRanker):
+        allowed = corpus.pictures.latest
+        # Encoding the picture again would only give its stored vector.
+        if (
+            record is not None
+            and is_exact
+            and isinstance(ranker := self.picture_ranker(allowed), ModelRanker)
+        ):
             scores = ranker.by_record(record)
         else:
             picture = self.handles.image(image)
             if not len(corpus.pictures):
                 return []
-            scores = self.picture_ranker().by_picture(picture)
-        return image_hits(corpus, scores, corpus.pictures.latest, k, offset)
+            scores = self.picture_ranker(allowed).by_picture(picture)
+        return image_hits(corpus, scores, allowed, k, offset)
 
     def with_encoders(self, wrap: Callable[[Encoder], Encoder]) -> "SnapshotSource":
         encoders = {modality: wrap(encoder) for modality, encoder in self.snapshot.encoders.items()}
@@ -111,7 +118,7 @@ class SnapshotSource:
         if pictures:
             self.search_images("a", 1, 0, None)
 
-    def picture_ranker(self) -> ImageRanker:
+    def picture_ranker(self, allowed: Array | None = None) -> ImageRanker:
         snapshot = self.snapshot
         if BASIC in (self.image_ranker, snapshot.manifest.recipe["image_encoder"]):
             return BasicRanker(snapshot)
@@ -121,5 +128,5 @@ class SnapshotSource:
                 'model-free ranker: --image-ranker basic, or Web.open(..., image_ranker="basic").'
             )
         return ModelRanker(
-            snapshot.image_vectors, snapshot.corpus.pictures.groups, snapshot.encoders["image"]
+            snapshot.image_vectors, snapshot.corpus.pictures.groups, snapshot.encoders["image"], allowed
         )

@@ -30,20 +30,21 @@ from ..encoders.remote import RemoteEncoder
 from ..images.basic import BASIC, colour_and_layout
 from ..images.centring import write_centring
 from ..images.indexing import write_caption_index, write_picture_vectors
-from ..storage.manifest import FORMAT_VERSION, Manifest
+from ..storage.manifest import Manifest
 from ..storage.probes import Probe, make_probes
 from ..text.duplicates import duplicate_groups
 from ..text.index import Tokens
 from ..text.indexing import write_text_index
 from ..text.rankers import passages
-from ..vectors.index import PictureVectors, write_vectors
+from ..vectors.index import PictureVectors, VectorIndex, write_vectors
+from ..vectors.partitions import write_partitions
 from ..versions import RESULTS_VERSIONS
 from .extraction import Extraction
 from .publish import stored_files
 from .settings import Settings
 
 _LIBRARIES = ("stillweb", "numpy", "pillow", "PyStemmer", "rdflib", *EXTRACTION_LIBRARIES)
-_MODEL_LIBRARIES = ("torch", "transformers", "open_clip_torch", "sentence-transformers")
+_MODEL_LIBRARIES = ("torch", "transformers", "open_clip_torch", "sentence-transformers", "tokenizers")
 
 
 @dataclass
@@ -108,13 +109,18 @@ def assemble(
         write_centring(
             folder / "index/centring", PictureVectors.open(folder / "vectors/image", len(corpus.pictures))
         )
+    is_partitioned = settings.probes and encoders
+    if is_partitioned:
+        for owners in sorted((folder / "vectors").rglob("owners.u32")):
+            write_partitions(owners.parent, VectorIndex(owners.parent, 0).vectors, settings.probes)
+    unrecorded = ("batch_size",) if settings.probes else ("batch_size", "probes")
     files = progress(stored_files(folder).items(), "Hashing")
     manifest = Manifest(
-        format=FORMAT_VERSION if corpus.pages.redirects else 1,
+        format=3 if is_partitioned else 2 if corpus.pages.redirects else 1,
         results_version=max(RESULTS_VERSIONS),
         id="",
         counts=counts | {"entities": len(read_array(folder / "graph/entities.u32"))},
-        recipe={name: value for name, value in asdict(settings).items() if name != "batch_size"},
+        recipe={name: value for name, value in asdict(settings).items() if name not in unrecorded},
         sources=materials.sources,
         skipped=[asdict(each) for each in materials.skipped],
         encoders={modality: asdict(encoder.spec) for modality, encoder in encoders.items()},

@@ -35,6 +35,7 @@ def build(
     text_encoder: str | None = None,
     precision: Precision | None = None,
     regions: bool | None = None,
+    probes: int | None = None,
     batch_size: int | None = None,
     entity_pages: bool | None = None,
     derive_graph: bool | None = None,
@@ -48,9 +49,11 @@ def build(
         out: The folder of the new snapshot.
         base_url: The URL of the top folder of each source.
         image_encoder: The name or folder of a CLIP-family model, or "none". By default it is SigLIP 2.
+            With "int8:" before its name, an encoder runs in integers, faster and without torch.
         text_encoder: A sentence-transformers model, which the `dense` and `hybrid` rankers need.
         precision: "exact", or "fast", which cannot be rebuilt to the same id.
         regions: Whether to index parts of pictures too.
+        probes: Above 0, the models' vectors are partitioned, and a search looks at only so many partitions.
         batch_size: How many inputs an encoder takes at once.
         entity_pages: Whether to give each entity a page. By default this is done if there is no page.
         derive_graph: Whether to make a graph from the pages. By default this is done if there is none.
@@ -77,6 +80,7 @@ def build(
         "text_encoder": text_encoder,
         "precision": precision,
         "regions": regions,
+        "probes": probes,
         "batch_size": batch_size,
         "entity_pages": entity_pages,
         "derive_graph": derive_graph,

@@ -17,6 +17,8 @@ class Settings:
     precision: Precision = "exact"
     regions: bool = False
     passages: int = 1
+    probes: int = 0
+    """How many partitions of the models' vectors a search looks at. With 0 there are none, and it is exact."""
     batch_size: int = 8
     entity_pages: bool | None = None
     """None: if the sources have a graph and no page."""
@@ -25,6 +27,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         check_count("passages", self.passages, 1)
+        check_count("probes", self.probes)
         check_count("batch_size", self.batch_size, 1)
         if not (self.image_encoder and self.text_encoder):
             raise StillwebError('An encoder is a model\'s name, or "none".')

@@ -41,12 +41,13 @@ class CentredVectors:
         self._centre = read_array(folder / "centre.i8").astype(np.int64)
         self._lengths = [read_array(folder / f"{part}_lengths.u32") for part in vectors._fields]
 
-    def similarity(self, vector: Array) -> Array:
+    def similarity(self, vector: Array, allowed: Array | None = None) -> Array:
         """For each record, the best score of the whole picture and its regions."""
         query, half = vector - self._centre, IDENTICAL // 2
         scores = []
         for index, lengths in zip(self.plain, self._lengths, strict=True):
-            products = index.products(query).astype(np.int64) - query @ self._centre
-            cosines = products * half * _LENGTH_UNIT**2 // (lengths.astype(np.int64) * _lengths(query))
-            scores.append(index.best_by_record((half + cosines).clip(1, IDENTICAL)))
+            rows, plain = index.near(vector, allowed, query)
+            products = plain.astype(np.int64) - query @ self._centre
+            cosines = products * half * _LENGTH_UNIT**2 // (lengths[rows].astype(np.int64) * _lengths(query))
+            scores.append(index.best_by_record((half + cosines).clip(1, IDENTICAL), rows))
         return np.asarray(np.max(scores, axis=0))

@@ -48,14 +48,21 @@ class BasicRanker:
 
 
 class ModelRanker:
-    def __init__(self, vectors: CentredVectors, groups: Array, encoder: Encoder) -> None:
+    def __init__(
+        self, vectors: CentredVectors, groups: Array, encoder: Encoder, allowed: Array | None
+    ) -> None:
+        """With partitions, a search goes on until it has looked at enough of the `allowed` pictures."""
         self._vectors = vectors
         self._groups = groups
         self._encoder = encoder
+        self._allowed = None
+        if allowed is not None and vectors.plain.whole.is_partitioned:
+            self._allowed = np.zeros(len(groups), bool)
+            self._allowed[groups[allowed.astype(bool)]] = True
 
     def by_text(self, query: Query) -> Array:
         vector = self._encoder.encode([query.text], "query")[0]
-        return np.asarray(self._vectors.plain.whole.similarity(vector)[self._groups])
+        return np.asarray(self._vectors.plain.whole.similarity(vector, self._allowed)[self._groups])
 
     def by_picture(self, picture: Image.Image) -> Array:
         return self._by_vector(self._encoder.encode([picture], "image")[0])
@@ -69,7 +76,7 @@ class ModelRanker:
         return self._by_vector(self._vectors.plain.whole.vector_of(self._groups[record]))
 
     def _by_vector(self, vector: Array) -> Array:
-        return np.asarray(self._vectors.similarity(vector)[self._groups])
+        return np.asarray(self._vectors.similarity(vector, self._allowed)[self._groups])
 
 
 def fused(rankings: list[Array], allowed: Array) -> Array:

@@ -11,8 +11,8 @@ from ...common.files import check_format, write_json
 from ..encoders.base import EncoderSpec
 from ..versions import RESULTS_VERSIONS
 
-FORMAT_VERSION = 2
-"""Format 2 adds redirects. A snapshot without any is still written as format 1."""
+FORMAT_VERSION = 3
+"""Format 2 adds redirects, and 3 partitions of vectors. A snapshot is written in the lowest that holds it."""
 MANIFEST = "manifest.json"
 
 # The files that hold a snapshot's content. The others are indexes that follow from these, or containers

@@ -48,7 +48,7 @@ class DenseRanker:
         self._encoder = encoder
 
     def rank(self, query: Query, allowed: Array, expected: int) -> Ranking:
-        return best_first(self._vectors.similarity(self._encoder.encode([query.text], "query")[0]), allowed)
+        return self._vectors.ranking(self._encoder.encode([query.text], "query")[0], allowed)
 
 
 class FusedRanker:

@@ -18,7 +18,7 @@ def _dense(snapshot: Snapshot, name: str = "dense") -> Ranker:
     if snapshot.text_vectors is None:
         raise Unavailable(
             f"The {name} ranker needs text vectors, and this snapshot has none. "
-            "Build it with --text-encoder sentence-transformers/all-MiniLM-L6-v2."
+            "Build it with --text-encoder int8:sentence-transformers/all-MiniLM-L6-v2."
         )
     return DenseRanker(snapshot.text_vectors, snapshot.encoders["text"])
 

@@ -1,1 +1,1 @@
-"""Exact search over int8 vectors."""
+"""Search over int8 vectors."""

@@ -1,9 +1,6 @@
-"""Exact search over int8 vectors.
+"""Search over int8 vectors. It is exact, unless the snapshot has frozen partitions."""
 
-Every partial sum is an integer below 2**24, which float32 holds exactly. So the order of the
-additions, which differs between CPUs, GPUs and thread counts, cannot change a score.
-"""
-
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -12,13 +9,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...common.workers import in_threads
+from ...common.errors import require, unknown
 from ...corpus.tables import Array, ArrayWriter, read_array, write_array
 from ..kernels import LARGE
+from ..ordering import Ranking, best_first
 from .batching import Batcher
+from .partitions import Partitions
+from .products import by_faiss, by_kernel, by_matrix, by_torch, faiss_index
 
-_BLOCK_ROWS, _ROWS_A_THREAD, _GPU_BLOCK_ROWS = 1024, 2**16, 2**16
 _MOST_QUERIES, _FEW_QUERIES = 64, 12
+_VARIABLE, _BACK_ENDS = "STILLWEB_VECTORS", ("stillweb", "faiss")
+Rows = Array | slice
+_EVERY_ROW = slice(None)
 
 
 def write_vectors(folder: Path, owners: Iterable[int], vectors: Iterable[Array]) -> None:
@@ -36,12 +38,25 @@ class VectorIndex:
         self.vectors = values.reshape(len(self.owners), len(values) // max(len(self.owners), 1))
         self._record_count = record_count
         self._batcher: Batcher[Array, Array] = Batcher(_MOST_QUERIES)
+        self._partitions = Partitions.open(folder, self.owners, self.vectors.shape[1])
+
+    @property
+    def is_partitioned(self) -> bool:
+        return self._partitions is not None
 
     def products(self, query: Array) -> Array:
-        """Threads that ask at the same time share one pass over a large index."""
+        """With every vector. Threads that ask at the same time share one pass over a large index."""
+        if self._in_faiss is not None:
+            return np.asarray(by_faiss(self._in_faiss, query[None])[0])
         if len(self.vectors) < LARGE:
             return np.asarray(by_matrix(self.vectors, query[None])[0], np.int64)
         return self._batcher(query, self.products_of)
+
+    def near(self, vector: Array, allowed: Array | None, query: Array) -> tuple[Rows, Array]:
+        """The rows that a search around `vector` looks at, in order, and their products with `query`."""
+        if self._partitions is None:
+            return _EVERY_ROW, self.products(query)
+        return self._partitions.near(vector, allowed, query)
 
     def products_of(self, queries: Sequence[Array]) -> Array:
         stacked = np.stack(queries).reshape(len(queries), self.vectors.shape[1])
@@ -49,20 +64,33 @@ class VectorIndex:
             return by_torch(self._on_gpu, stacked)
         return (by_kernel if len(queries) < _FEW_QUERIES else by_matrix)(self.vectors, stacked)
 
-    def similarity(self, query: Array) -> Array:
-        """For each record, its highest dot product, or 0 if none is positive."""
-        return self.best_by_record(self.products(query))
+    def similarity(self, query: Array, allowed: Array | None = None) -> Array:
+        """For each record, its highest dot product, or 0 if none is positive or none was looked at."""
+        rows, products = self.near(query, allowed, query)
+        return self.best_by_record(products, rows)
+
+    def ranking(self, query: Array, allowed: Array) -> Ranking:
+        """By `similarity`. With partitions, the work does not grow with the number of records."""
+        if self._partitions is None:
+            yield from best_first(self.similarity(query), allowed)
+            return
+        rows, products = self._partitions.near(query, allowed, query)
+        seen = set()
+        for place, score in best_first(products, np.ones(len(rows), bool)):
+            if (record := self.owners.item(rows[place])) not in seen:
+                seen.add(record)
+                yield record, score
 
     def closeness(self, query: Array, ceiling: int) -> Array:
         """For each record, `ceiling` less its least squared distance."""
         own = int(np.square(query, dtype=np.int64).sum())
         return self.best_by_record(ceiling - own - self._squares + 2 * self.products(query))
 
-    def best_by_record(self, scores: Array) -> Array:
-        if self._has_one_each:
+    def best_by_record(self, scores: Array, rows: Rows = _EVERY_ROW) -> Array:
+        if rows is _EVERY_ROW and self._has_one_each:
             return np.asarray(np.maximum(scores, 0))
         best = np.zeros(self._record_count, scores.dtype)
-        np.maximum.at(best, self.owners, scores)
+        np.maximum.at(best, self.owners[rows], scores)
         return best
 
     def vector_of(self, record: int) -> Array:
@@ -75,6 +103,15 @@ class VectorIndex:
     @cached_property
     def _squares(self) -> Array:
         return np.asarray(np.einsum("ij,ij->i", self.vectors, self.vectors, dtype=np.int64))
+
+    @cached_property
+    def _in_faiss(self) -> Any:
+        if (name := os.environ.get(_VARIABLE) or _BACK_ENDS[0]) not in _BACK_ENDS:
+            raise unknown(f"value of {_VARIABLE}", name, _BACK_ENDS)
+        if name != "faiss" or not len(self.vectors):
+            return None
+        require("faiss", f"{_VARIABLE}=faiss", "faiss")
+        return faiss_index(self.vectors)
 
     @cached_property
     def _on_gpu(self) -> Any:
@@ -92,35 +129,3 @@ class PictureVectors(NamedTuple):
     @classmethod
     def open(cls, folder: Path, count: int) -> "PictureVectors":
         return cls(VectorIndex(folder / "whole", count), VectorIndex(folder / "regions", count))
-
-
-def by_matrix(vectors: Array, queries: Array) -> Array:
-    """Converting a block at a time leaves the index in the page cache, shared between processes."""
-    wide, out = queries.astype(np.float32), np.empty((len(queries), len(vectors)), np.int32)
-    block = np.empty((min(_BLOCK_ROWS, len(vectors)), vectors.shape[1]), np.float32)
-    for start in range(0, len(vectors), _BLOCK_ROWS):
-        rows = vectors[start : start + _BLOCK_ROWS]
-        block[: len(rows)] = rows
-        out[:, start : start + len(rows)] = wide @ block[: len(rows)].T
-    return out
-
-
-def by_kernel(vectors: Array, queries: Array) -> Array:
-    from ..kernels.products import products
-
-    narrow, out = queries.astype(np.int16), np.empty((len(queries), len(vectors)), np.int32)
-
-    def fill(start: int) -> None:
-        products(vectors, narrow, out, start, min(start + _ROWS_A_THREAD, len(vectors)))
-
-    list(in_threads(fill, range(0, len(vectors), _ROWS_A_THREAD)))
-    return out
-
-
-def by_torch(vectors: Any, queries: Array) -> Array:
-    """TF32 would be exact too: its 11 bits hold any of these numbers, and it adds in float32."""
-    import torch
-
-    wide = torch.tensor(queries, dtype=torch.float32, device=vectors.device)
-    blocks = [(wide @ block.float().T).int() for block in vectors.split(_GPU_BLOCK_ROWS)]
-    return np.asarray(torch.cat(blocks, dim=1).cpu())
