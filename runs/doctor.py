@@ -20,7 +20,7 @@ from ..agents.models.local.profiles import (
 from ..agents.models.local.sizes import KNOWN_SIZES, Size, gigabytes, size_in
 from ..agents.models.opening import describe_remote
 from ..common.errors import MissingExtra, require, unknown
-from ..simulator.encoders.base import OPEN_CLIP_PREFIX, EncoderSpec
+from ..simulator.encoders.base import EncoderSpec
 from ..simulator.encoders.hub import (
     downloaded_folder,
     has_hub_token,
@@ -30,6 +30,7 @@ from ..simulator.encoders.hub import (
     weight_files,
 )
 from ..simulator.encoders.lazy import SIGLIP2
+from ..simulator.encoders.names import INT8_MODULES, INT8_PREFIX, OPEN_CLIP_PREFIX, files_of, source_revision
 from ..simulator.images.basic import BASIC
 from ..simulator.images.search import IMAGE_RANKERS
 from ..simulator.storage.manifest import Manifest
@@ -131,18 +132,19 @@ def _encoders(
 
 
 def _add(found: Checkup, role: Role, name: str, revision: str | None = None) -> None:
-    if name.startswith(OPEN_CLIP_PREFIX):
+    if name.removeprefix(INT8_PREFIX).startswith(OPEN_CLIP_PREFIX):
         found.models.append(LocalModel(role, name, revision))
         return
     name = model_name(name)
     model = LocalModel(role, name, revision or PINNED_REVISIONS.get(name), downloaded=False)
     found.models.append(model)
+    name, revision = files_of(name), source_revision(model.revision)
     size, folder = KNOWN_SIZES.get(name), Path(name) if os.path.isdir(name) else None  # noqa: PTH112
     if folder is None and not is_hub_name(name):
         found.problems.append(
             f"There is no {role} folder {name}, and that is no name on the Hugging Face hub."
         )
-    elif folder := folder or downloaded_folder(name, model.revision):
+    elif folder := folder or downloaded_folder(name, revision):
         try:
             if not weight_files(folder):
                 raise ValueError("weights are missing")
@@ -157,30 +159,34 @@ def _add(found: Checkup, role: Role, name: str, revision: str | None = None) -> 
     elif name == SEGMENTERS["gpu"] and not has_hub_token():
         found.problems.append(f"There is no Hugging Face token, and tasks with masks need {name}. {GATED}")
     if size:
-        model.disk, model.memory = size.disk, _memory(role, size, found.machine)
+        model.disk, model.memory = size.disk, _memory(model, size, found.machine)
 
 
 def _is_offline() -> bool:
     return os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE")
 
 
-def _memory(role: Role, size: Size, machine: Machine) -> int:
-    if role == "model":
+def _memory(model: LocalModel, size: Size, machine: Machine) -> int:
+    if model.name.startswith(INT8_PREFIX):
+        return size.parameters
+    if model.role == "model":
         return size.memory(
             sizes.HALF_WIDTH if machine.card and machine.card.has_bfloat16 else sizes.FULL_WIDTH
         )
-    return size.parameters * (sizes.SEGMENTER_WIDTH if role == "segmenter" else sizes.ENCODER_WIDTH)
+    return size.parameters * (sizes.SEGMENTER_WIDTH if model.role == "segmenter" else sizes.ENCODER_WIDTH)
 
 
 def _missing_packages(found: Checkup, train: bool) -> Iterator[str]:
+    in_torch = [each for each in found.models if not each.name.startswith(INT8_PREFIX)]
     modules = dict.fromkeys(
         module
-        for each in found.models
+        for each in in_torch
         for module in (
             ("torch", "open_clip") if each.name.startswith(OPEN_CLIP_PREFIX) else _MODULES[each.role]
         )
     )
     needs = [("models", "Running these models in this process", tuple(modules))]
+    needs += [("int8", "An integer encoder", INT8_MODULES)] * (len(in_torch) < len(found.models))
     needs += [("train", "Training", ("trl", "peft", "datasets"))] * train
     for extra, purpose, wanted in needs:
         try:

@@ -32,8 +32,10 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("models") and find_spec("torch") is None:
-        pytest.skip("needs the 'models' extra")
+    if marker := item.get_closest_marker("models"):
+        extra = marker.kwargs.get("extra", "models")
+        if find_spec({"models": "torch", "int8": "ml_dtypes"}[extra]) is None:
+            pytest.skip(f"needs the {extra!r} extra")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,5 +1,7 @@
 """Real architectures at tiny size, with seeded weights."""
 
+import json
+
 # Qwen3-VL's added tokens, in its order. The first kind is flagged as special, and the second is not.
 _CONTROLS = (
     "endoftext im_start im_end object_ref_start object_ref_end box_start box_end quad_start quad_end "
@@ -170,3 +172,78 @@ def save_seeded_siglip(folder, is_tiny=True):
     config = transformers.SiglipConfig(text_config=size | {"vocab_size": 300}, vision_config=size)
     transformers.SiglipModel(config).save_pretrained(folder)
     transformers.SiglipImageProcessor().save_pretrained(folder)
+
+
+def _shaken(model):
+    """A new model's biases and norms are all alike, which would hide a mix-up between them."""
+    import torch
+
+    with torch.no_grad():
+        for each in model.parameters():
+            each += torch.randn_like(each) * (
+                0.1 if each.ndim == 1 else each[0].numel() ** -0.5 if each.ndim else 0
+            )
+    return model
+
+
+def _save_letter_tokenizer(folder):
+    """Each text lies between a start (256) and an end (257), and is padded with 258."""
+    from tokenizers import Tokenizer, models, pre_tokenizers, processors
+    from transformers import PreTrainedTokenizerFast
+
+    pieces = [*sorted(pre_tokenizers.ByteLevel.alphabet()), "<s>", "</s>", "<pad>"]
+    tokenizer = Tokenizer(models.BPE({each: number for number, each in enumerate(pieces)}, []))
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel()
+    tokenizer.post_processor = processors.RobertaProcessing(("</s>", 257), ("<s>", 256))
+    names = {"bos_token": "<s>", "eos_token": "</s>", "pad_token": "<pad>"}
+    PreTrainedTokenizerFast(tokenizer_object=tokenizer, model_max_length=48, **names).save_pretrained(folder)
+
+
+def save_seeded_clip(folder, dtype="float32"):
+    import torch
+    import transformers
+
+    _save_letter_tokenizer(folder)
+    size = {"hidden_size": 48, "intermediate_size": 100, "num_hidden_layers": 2, "num_attention_heads": 2}
+    config = transformers.CLIPConfig(
+        text_config=size | {"vocab_size": 300, "bos_token_id": 256, "eos_token_id": 257},
+        vision_config=size | {"image_size": 30, "patch_size": 7},
+        projection_dim=40,
+    )
+    torch.manual_seed(0)
+    _shaken(transformers.CLIPModel(config)).to(getattr(torch, dtype)).save_pretrained(folder)
+    transformers.CLIPImageProcessor().save_pretrained(folder)
+
+
+def save_tiny_open_clip(folder, seed, **settings):
+    import open_clip
+    import torch
+    from safetensors.torch import save_file
+
+    config = settings | {
+        "embed_dim": 32,
+        "vision_cfg": {"image_size": 32, "layers": 2, "width": 64, "patch_size": 8},
+        "text_cfg": {"context_length": 16, "vocab_size": 49408, "width": 32, "heads": 2, "layers": 2},
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "open_clip_config.json").write_text(json.dumps({"model_cfg": config}))
+    torch.manual_seed(seed)
+    save_file(_shaken(open_clip.CLIP(**config)).state_dict(), folder / "open_clip_model.safetensors")
+    return f"open_clip:local-dir:{folder}"
+
+
+def save_seeded_sentences(folder, family, pooling):
+    import torch
+    import transformers
+    from sentence_transformers import SentenceTransformer
+
+    _save_letter_tokenizer(folder / "bare")
+    size = {"hidden_size": 64, "intermediate_size": 96, "num_hidden_layers": 2, "num_attention_heads": 4}
+    size = {"dim": 64, "hidden_dim": 96, "n_layers": 2, "n_heads": 4} if family == "distilbert" else size
+    config = transformers.AutoConfig.for_model(family, vocab_size=300, pad_token_id=258, **size)
+    torch.manual_seed(0)
+    _shaken(transformers.AutoModel.from_config(config)).save_pretrained(folder / "bare")
+    model = SentenceTransformer(str(folder / "bare"), prompts={"query": "q: ", "document": "the page: "})
+    model[1].pooling_mode = pooling
+    model.save(str(folder / "model"), create_model_card=False)
+    return folder / "model"

@@ -18,7 +18,7 @@ class Settings:
     regions: bool = False
     passages: int = 1
     probes: int = 0
-    """How many partitions of the models' vectors a search looks at. With 0 there are none, and it is exact."""
+    """How many partitions of vectors a search looks at. With 0 there are none, and it is exact."""
     batch_size: int = 8
     entity_pages: bool | None = None
     """None: if the sources have a graph and no page."""

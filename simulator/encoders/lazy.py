@@ -8,7 +8,7 @@ from ...common.errors import Unavailable, require
 from ...corpus.tables import Array
 from .base import EncoderSpec, Input, Modality, Network, Precision, Role, quantise
 from .hub import explained, loading
-from .names import INT8_PREFIX, OPEN_CLIP_PREFIX, encoder_name
+from .names import INT8_MODULES, INT8_PREFIX, OPEN_CLIP_PREFIX, encoder_name
 
 SIGLIP2 = EncoderSpec.of("google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2", 768)
 MINILM = EncoderSpec.of(
@@ -21,7 +21,7 @@ def _rounded(spec: EncoderSpec, weights_hash: str) -> EncoderSpec:
 
 
 INT8_SIGLIP2, INT8_MINILM = (
-    _rounded(SIGLIP2, "1ba60ca7d9c855cb1209573ec334216b"),
+    _rounded(SIGLIP2, "2ead3970b5f61265f0b173b9cd665829"),
     _rounded(MINILM, "1b92457182057cc4d5cd178b80bead07"),
 )
 _PINNED = {"image": (SIGLIP2, INT8_SIGLIP2), "text": (MINILM, INT8_MINILM)}
@@ -53,6 +53,11 @@ class LazyEncoder:
         return cls(spec, modality, precision, network)
 
     def encode(self, inputs: Sequence[Input], role: Role) -> Array:
+        network = self.network()
+        with self._lock:
+            return quantise(network.embed(inputs, role), self.spec.scale)
+
+    def network(self) -> Network:
         with self._lock:
             if self._network is None:
                 network = _load(self.spec.name, self.spec.revision, self._modality, self._precision)
@@ -62,12 +67,12 @@ class LazyEncoder:
                         f"({network.revision[:12]}, not {self.spec.revision[:12]}). Restore them, or rebuild."
                     )
                 self._network = network
-            return quantise(self._network.embed(inputs, role), self.spec.scale)
+            return self._network
 
 
 def _load(name: str, revision: str | None, modality: Modality, precision: Precision) -> Network:
     if name.startswith(INT8_PREFIX):
-        require("int8", f"The encoder {name}", "huggingface_hub", "ml_dtypes", "safetensors", "tokenizers")
+        require("int8", f"The encoder {name}", *INT8_MODULES)
         from .integer.network import IntegerNetwork
 
         with explained(name):

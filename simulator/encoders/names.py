@@ -7,6 +7,7 @@ from ...common.errors import StillwebError, require
 from .hub import model_name
 
 INT8_PREFIX, OPEN_CLIP_PREFIX = "int8:", "open_clip:"
+INT8_MODULES = ("huggingface_hub", "ml_dtypes", "safetensors", "tokenizers")
 _INT8_PREFIXES = re.compile("int8:(open_clip:(hf-hub:|local-dir:)?)?")
 
 

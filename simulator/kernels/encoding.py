@@ -179,7 +179,7 @@ def _round_row(row: Array, levels: int, out: Array) -> Any:
 
 @numeric
 def attend(mixed: Array, levels: int, is_causal: bool, out: Array, start: int, end: int) -> None:
-    """For the heads from `start` to `end`. `mixed` is [token, 3, head, feature], `out` [token, head, feature]."""
+    """For a run of heads. `mixed` is [token, 3, head, feature], and `out` is [token, head, feature]."""
     tokens, width = len(mixed), mixed.shape[3]
     keys = np.zeros((_padded(tokens, COLUMNS) // _PANEL, width, _PANEL), F)
     values = np.zeros((_padded(width, COLUMNS) // _PANEL, tokens, _PANEL), F)

@@ -15,7 +15,7 @@ from stillweb.simulator.encoders.caching import encode_all, vector_key
 from stillweb.simulator.encoders.lazy import MINILM, SIGLIP2, LazyEncoder
 from stillweb.simulator.storage.snapshot import locate
 from stillweb.simulator.storage.verification import verify
-from tiny_models import save_seeded_siglip
+from tiny_models import save_seeded_siglip, save_tiny_open_clip
 
 
 def test_an_interrupted_encoding_is_not_repeated():
@@ -118,22 +118,6 @@ def test_siglip_finds_flags_by_words_by_another_drawing_and_from_a_crop(atlas, s
         == "Flag of Canada"
     )
     assert web.reverse_search(drawing)[0].title == "Flag of Brazil"
-
-
-def save_tiny_open_clip(folder, seed):
-    import open_clip
-    import torch
-    from safetensors.torch import save_file
-
-    config = {
-        "embed_dim": 32,
-        "vision_cfg": {"image_size": 32, "layers": 2, "width": 64, "patch_size": 8},
-        "text_cfg": {"context_length": 16, "vocab_size": 49408, "width": 32, "heads": 2, "layers": 2},
-    }
-    write(folder / "open_clip_config.json", json.dumps({"model_cfg": config}))
-    torch.manual_seed(seed)
-    save_file(open_clip.CLIP(**config).state_dict(), folder / "open_clip_model.safetensors")
-    return f"open_clip:local-dir:{folder}"
 
 
 @pytest.mark.models

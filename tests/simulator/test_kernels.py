@@ -23,7 +23,7 @@ from stillweb.simulator.text.duplicates import duplicate_groups
 from stillweb.simulator.text.index import TextIndex, Tokens
 from stillweb.simulator.text.snippets import Snippets, snippets_of
 from stillweb.simulator.text.terms import located_terms
-from stillweb.simulator.vectors import index as vectors
+from stillweb.simulator.vectors import products as vectors
 from stillweb.simulator.vectors.batching import Batcher
 
 WORDS = [
@@ -197,7 +197,12 @@ def by_torch(rows, queries):
     return vectors.by_torch(pytest.importorskip("torch").tensor(rows), queries)
 
 
-@pytest.mark.parametrize("multiply", [vectors.by_matrix, vectors.by_kernel, by_torch])
+def by_faiss(rows, queries):
+    pytest.importorskip("faiss")
+    return vectors.by_faiss(vectors.faiss_index(rows), queries)
+
+
+@pytest.mark.parametrize("multiply", [vectors.by_matrix, vectors.by_kernel, by_torch, by_faiss])
 def test_products_equal_integer_arithmetic(multiply, monkeypatch):
     for name in ("_BLOCK_ROWS", "_ROWS_A_THREAD", "_GPU_BLOCK_ROWS"):
         monkeypatch.setattr(vectors, name, 2)

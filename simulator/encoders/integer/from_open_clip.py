@@ -7,7 +7,7 @@ from ..preprocess import Preprocessing
 from .layers import Tower
 from .model import Model, Wording
 from .published import BlockNames, NotCovered, Weights, gate_of, rounded, settings_in
-from .tokens import clip_tokenizer
+from .vocabularies import clip_tokenizer
 
 _BLOCK: BlockNames = (("attn.in_proj_",), "attn.out_proj", "ln_1", "mlp.c_fc", "mlp.c_proj", "ln_2")
 _EPSILON = 1e-5
@@ -41,7 +41,7 @@ def convert(folder: Path) -> tuple[Model, bytes]:
     seeing = Tower(
         weights.blocks("visual.transformer.resblocks", _BLOCK, _EPSILON),
         *(heads, gate, weights["visual.positional_embedding"], "first"),
-        patches=weights.linear("visual.conv1"),
+        patches=weights.patches("visual.conv1"),
         class_token=weights["visual.class_embedding"],
         entry_norm=weights.norm("visual.ln_pre", _EPSILON),
         exit_norm=weights.norm("visual.ln_post", _EPSILON),

@@ -9,7 +9,7 @@ from . import rules
 from .layers import Tower
 from .model import Model, Wording
 from .published import BlockNames, NotCovered, Weights, gate_of, settings_in
-from .tokens import published_tokenizer
+from .vocabularies import published_tokenizer
 
 _BERT: BlockNames = (
     ("attention.self.query", "attention.self.key", "attention.self.value"),

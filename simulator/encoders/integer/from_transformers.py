@@ -11,7 +11,7 @@ from ..preprocess import Preprocessing
 from .layers import Block, Tower
 from .model import Model, Wording
 from .published import BlockNames, NotCovered, Weights, gate_of, rounded, settings_in
-from .tokens import published_tokenizer
+from .vocabularies import published_tokenizer
 
 _BLOCK: BlockNames = (
     ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"),
@@ -41,7 +41,7 @@ def convert(folder: Path) -> tuple[Model, bytes]:
         "pooling": "last",
     }
     seeing = _common(weights, "vision_model", vision) | {
-        "patches": weights.linear("vision_model.embeddings.patch_embedding"),
+        "patches": weights.patches("vision_model.embeddings.patch_embedding"),
         "exit_norm": weights.norm("vision_model.post_layernorm", vision["layer_norm_eps"]),
     }
     if family == "siglip":

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from ....corpus.tables import Array
-from .rules import Gate
+from .rules import COLOUR_LEVELS, Gate
 
 PANEL, GROUP, COLUMNS_A_TILE = 16, 4, 64
 
@@ -59,6 +59,24 @@ class Arithmetic(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
+class Patches:
+    """A patch's mean colour is treated apart. Beside it, 8 bits would lose the detail of a smooth patch."""
+
+    detail: Linear
+    flat: Array
+    """For each colour, the outputs for a patch that is 1 all over in it."""
+
+    def embedded(self, ops: Arithmetic, patches: Array) -> Array:
+        pixels = patches.reshape(*patches.shape[:2], len(self.flat), -1)
+        totals = np.rint(pixels * COLOUR_LEVELS).sum(axis=-1, keepdims=True, dtype=np.float64)
+        means = (totals / (COLOUR_LEVELS * pixels.shape[-1])).astype(np.float32)
+        x = ops.unload(ops.linear(ops.load((pixels - means).reshape(patches.shape)), self.detail))
+        for colour, outputs in enumerate(self.flat):
+            x = x + means[:, :, colour] * outputs
+        return x
+
+
+@dataclass(frozen=True, eq=False)
 class Block:
     mix: Linear
     merge: Linear
@@ -78,7 +96,7 @@ class Tower:
     pooling: str
     """Which token stands for the input: "first", "last", their "mean" or "max", or the `pooler`'s."""
     words: Array | None = None
-    patches: Linear | None = None
+    patches: Patches | None = None
     class_token: Array | None = None
     entry_norm: Norm | None = None
     exit_norm: Norm | None = None
@@ -91,7 +109,7 @@ class Tower:
     def states(self, ops: Arithmetic, given: Array) -> Array:
         """From inputs of one length, as numbers of words or as patches, to the tokens that are pooled."""
         if self.patches:
-            x = ops.unload(ops.linear(ops.load(given), self.patches))
+            x = self.patches.embedded(ops, given)
         else:
             assert self.words is not None
             x = self.words[given].astype(np.float32)

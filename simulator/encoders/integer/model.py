@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from collections.abc import Callable
 from dataclasses import MISSING, dataclass, fields, is_dataclass
 from math import prod
@@ -12,10 +13,11 @@ import numpy as np
 from filelock import FileLock
 
 from ....common.canonical import digest
-from ....common.files import cache_folder, write_atomically, write_json
+from ....common.files import cache_folder, write_json
 from ....corpus.tables import Array, read_array
 from ..preprocess import Preprocessing
-from .layers import Block, Linear, Norm, Tower
+from .layers import Block, Linear, Norm, Patches, Tower
+from .tokenizing import write_tokenizer
 
 _LAYOUT, _ALIGNMENT = 1, 64
 
@@ -45,10 +47,12 @@ class Cached:
     model: Model
     hash: str
     """Of the rounded weights and the settings. It is the same on every machine."""
-    tokenizer_file: Path
+    folder: Path
 
 
-_PARTS = {each.__name__: each for each in (Model, Wording, Preprocessing, Tower, Block, Linear, Norm)}
+_PARTS = {
+    each.__name__: each for each in (Model, Wording, Preprocessing, Tower, Patches, Block, Linear, Norm)
+}
 
 
 def cached(key: object, convert: Callable[[], tuple[Model, bytes]]) -> Cached:
@@ -56,7 +60,7 @@ def cached(key: object, convert: Callable[[], tuple[Model, bytes]]) -> Cached:
     folder = cache_folder(f"int8/{digest([_LAYOUT, key])[:32]}")
     if found := _read(folder):
         return found
-    with FileLock(folder / "lock"):
+    with FileLock(cache_folder("locks") / folder.name):
         if not _read(folder):
             _write(folder, *convert())
     found = _read(folder)
@@ -72,18 +76,18 @@ def _read(folder: Path) -> Cached | None:
     except (OSError, ValueError):
         return None
     model = _thawed(stored["model"], read_array(folder / "weights.u8"))
-    return Cached(model, stored["hash"], folder / "tokenizer.json")
+    return Cached(model, stored["hash"], folder)
 
 
 def _write(folder: Path, model: Model, tokenizer: bytes) -> None:
-    (folder / "model.json").unlink(missing_ok=True)
-    (folder / "weights.u8").unlink(missing_ok=True)  # Another process may have the old one mapped.
+    shutil.rmtree(folder)  # Not overwritten, as another process may have the files mapped.
+    folder.mkdir(exist_ok=True)
     with (folder / "weights.u8").open("w+b") as file:
-        tree, size = _frozen(model, file), file.tell()
+        tree = _frozen(model, file)
         file.seek(0)
         weights = hashlib.file_digest(file, "sha256").hexdigest()
-    write_atomically(folder / "tokenizer.json", tokenizer)
-    sizes = {"weights.u8": size, "tokenizer.json": len(tokenizer)}
+    write_tokenizer(folder, tokenizer)
+    sizes = {each.name: each.stat().st_size for each in folder.iterdir()}
     write_json(folder / "model.json", {"model": tree, "hash": digest([weights, tree])[:32], "sizes": sizes})
 
 

@@ -1,10 +1,10 @@
 """An integer encoder, from its name to its vectors."""
 
 from collections.abc import Sequence
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 from PIL import Image
@@ -19,6 +19,7 @@ from . import rules
 from .engines import engine
 from .model import Model, cached
 from .reference import Reference
+from .tokenizing import Tokenizing
 
 
 class IntegerNetwork:
@@ -30,9 +31,10 @@ class IntegerNetwork:
         # A revision on the hub never changes, so its rounded weights need none of the publisher's files.
         if source is None or Path(files_of(name)).is_dir():
             _, source = fetched()
-        self._cached = cached([family, source], lambda: _converted(name, fetched()[0], family))
-        self.revision = f"{self._cached.hash}@{source}"
-        self._model, self._engine = self._cached.model, engine()
+        found = cached([family, source], lambda: _converted(name, fetched()[0], family))
+        self.revision, self._model, self._engine = f"{found.hash}@{source}", found.model, engine()
+        length = len(found.model.text.positions)
+        self._tokenizing = Tokenizing(found.folder, length, found.model.wording.pad_token)
 
     def embed(self, inputs: Sequence[Input], role: Role) -> Array:
         """Whole numbers, so that even a vector's length is exact."""
@@ -57,21 +59,7 @@ class IntegerNetwork:
         if wording.lower_case:
             # Only letters that every release of Python knows.
             text = WORD.sub(lambda word: word[0].lower(), text)
-        return np.array(self._tokenizer.encode(text).ids or [0])
-
-    @cached_property
-    def _tokenizer(self) -> Any:
-        """SigLIP 2's takes a second to load, which a search by picture need not wait for."""
-        from tokenizers import Tokenizer
-
-        tokenizer: Any = Tokenizer.from_file(str(self._cached.tokenizer_file))
-        length, pad = len(self._model.text.positions), self._model.wording.pad_token
-        tokenizer.encode_special_tokens = True  # "[SEP]" in a query is text like any other.
-        tokenizer.enable_truncation(length)
-        tokenizer.no_padding()
-        if pad:
-            tokenizer.enable_padding(length=length, pad_id=tokenizer.token_to_id(pad), pad_token=pad)
-        return tokenizer
+        return np.array(self._tokenizing(text) or [0])
 
 
 def _converted(name: str, folder: str, family: str) -> tuple[Model, bytes]:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from functools import partial
+from math import fsum
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from ....common.errors import require
 from ....common.progress import progress
 from ....corpus.tables import Array
 from . import rules
-from .layers import Block, Linear, Norm
+from .layers import Block, Linear, Norm, Patches
 from .reference import Reference
 
 BlockNames = tuple[Sequence[str], str, str, str, str, str]
@@ -73,6 +74,11 @@ class Weights:
         weights = np.concatenate([self[f"{stem}weight"] for stem in stems])
         has_bias = f"{stems[0]}bias" in self
         return rounded(weights, np.concatenate([self[f"{stem}bias"] for stem in stems]) if has_bias else None)
+
+    def patches(self, name: str) -> Patches:
+        colours = self[f"{name}.weight"].swapaxes(0, 1)
+        flat = [[fsum(output.ravel().tolist()) for output in colour] for colour in colours]
+        return Patches(self.linear(name), np.array(flat, np.float32))
 
     def norm(self, name: str, epsilon: float) -> Norm:
         if len(gain := self[f"{name}.weight"]) > rules.MOST_WIDTH:

@@ -12,6 +12,8 @@ BYTE_LEVELS = 127
 """Weights and the inputs of a linear layer are whole numbers up to this."""
 FINE_LEVELS = 2**20
 """For what is summed along a row. Even the squares of 8,192 of these add up exactly in float64."""
+COLOUR_LEVELS = 4096
+"""For the mean colour of a patch, in each unit of its normalised pixels."""
 VALUE_LEVELS, ATTENTION_TOTAL = 511, 2**14
 """Attention's weights add up to about ATTENTION_TOTAL, so their products with values stay below EXACT."""
 EXACT = 2**24
