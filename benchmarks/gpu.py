@@ -127,6 +127,13 @@ def main():
                 apart("tools", encoder, folder / "cpu", count, CUDA_VISIBLE_DEVICES=""),
                 apart("tools", encoder, folder / "gpu", count),
             ),
+            "The same with the integer encoder": (
+                apart("tools", f"int8:{encoder}", folder / "int8-cpu", count, CUDA_VISIBLE_DEVICES=""),
+                # A failed check would quietly leave the work to the CPU.
+                apart(
+                    "tools", f"int8:{encoder}", folder / "int8-gpu", count, PYTHONWARNINGS="error:The integer"
+                ),
+            ),
             "The VLM and SAM, twice on the GPU": (apart("models", vlm, sam), apart("models", vlm, sam)),
         }
     for name, (first, second) in checks.items():

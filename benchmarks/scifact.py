@@ -1,6 +1,8 @@
 """nDCG@10 on SciFact, scored by trec_eval.
 
 python benchmarks/scifact.py [bm25] [whoosh] [dense] [hybrid]
+
+`dense` and `hybrid` run with MiniLM in integers and in float64, and `dense` also with partitions.
 """
 
 import csv
@@ -12,6 +14,7 @@ import pytrec_eval
 from shared_data import DATA, workspace
 
 from stillweb.simulator import Web, build
+from stillweb.simulator.encoders.lazy import INT8_MINILM, MINILM
 
 
 def ndcg_at_10(web, ranker):
@@ -32,8 +35,10 @@ def ndcg_at_10(web, ranker):
 
 
 if __name__ == "__main__":
-    rankers = sys.argv[1:] or ["bm25", "whoosh", "dense", "hybrid"]
-    encoder = "sentence-transformers/all-MiniLM-L6-v2" if {"dense", "hybrid"} & set(rankers) else "none"
-    build(DATA / "scifact/corpus.jsonl.gz", workspace("scifact"), text_encoder=encoder)
-    for ranker in rankers:
-        print(f"{ranker}: nDCG@10 {ndcg_at_10(Web.open(workspace('scifact')), ranker):.4f}", flush=True)
+    for ranker in sys.argv[1:] or ["bm25", "whoosh", "dense", "hybrid"]:
+        builds = [{"text_encoder": each.name} for each in (INT8_MINILM, MINILM)]
+        builds += [builds[0] | {"probes": each} for each in (4, 16) if ranker == "dense"]
+        for settings in builds if ranker in ("dense", "hybrid") else [{}]:
+            build(DATA / "scifact/corpus.jsonl.gz", workspace("scifact"), **settings)
+            score = ndcg_at_10(Web.open(workspace("scifact")), ranker)
+            print(f"{ranker}, {settings}: nDCG@10 {score:.4f}", flush=True)
