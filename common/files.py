@@ -1,10 +1,8 @@
 """The user's cache folder, and writes that a kill cannot leave half done."""
 
-import gc
 import hashlib
 import json
 import os
-import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -58,12 +56,6 @@ def claimed(folder: Path, what: str, marker: str) -> AbstractContextManager[None
     return sole_writer(folder, f"Another process is writing the {what} {folder}.")
 
 
-def unmap_unused() -> None:
-    """Windows cannot rename or delete a mapped file. Beside torch, a collection takes half a second."""
-    if sys.platform == "win32":
-        gc.collect()
-
-
 def write_atomically(path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
@@ -72,7 +64,12 @@ def write_atomically(path: Path, data: bytes) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        try:
+            draft.replace(path)
+        except PermissionError:
+            # Windows replaces no open file, and a thread may be reading what another has just written.
+            if not (path.is_file() and path.read_bytes() == data):
+                raise
 
 
 def write_json(path: Path, value: object) -> None:

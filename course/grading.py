@@ -2,7 +2,6 @@
 
 import reprlib
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, dataclass
@@ -12,10 +11,11 @@ from random import Random
 
 from ..common.canonical import digest
 from ..common.errors import StillwebError, check_count, unknown
-from ..common.files import check_format, claimed, unmap_unused, write_atomically, write_json
+from ..common.files import check_format, claimed, write_atomically, write_json
 from ..common.journal import Journal
 from ..common.markup import csv_bytes
 from ..common.progress import progress
+from ..common.removal import scratch_folder
 from ..corpus.words import clean_text, one_line
 from ..simulator import Web
 from ..simulator.builder.built_in import build_fiction
@@ -66,10 +66,13 @@ def draw_parts(assignment: str, seed: int, scratch: Path) -> list[Part]:
 
 
 @contextmanager
-def _scratch() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        yield Path(folder).resolve()
-        unmap_unused()
+def _parts_on_demand(assignment: str, seed: int) -> Iterator[Callable[[], list[Part]]]:
+    with scratch_folder() as scratch:
+        parts = cache(partial(draw_parts, assignment, seed, scratch))
+        try:
+            yield parts
+        finally:
+            parts.cache_clear()  # They hold the world's files.
 
 
 def grade(
@@ -80,11 +83,10 @@ def grade(
         raise unknown("assignment", assignment, ASSIGNMENTS)
     check_count("The seed", seed)
     found, journal, grades = find_submissions(submissions, out), Journal(out / _JOURNAL), []
-    with claimed(out, "folder of grades", _JOURNAL), _scratch() as scratch:
+    with claimed(out, "folder of grades", _JOURNAL), _parts_on_demand(assignment, seed) as parts:
         out.mkdir(parents=True, exist_ok=True)
         journal.path.touch()
         marked = dict(_stored(journal))
-        parts = cache(partial(draw_parts, assignment, seed, scratch))
         for name, path in progress(found.items(), "Grading"):
             key = None
             with suppress(StillwebError, OSError):
@@ -126,7 +128,7 @@ def mark(name: str, path: Path, parts: Callable[[], list[Part]], limits: Limits,
     marks, problems = [], []
     for part in parts():
         # A fresh copy and process for each part, so that one part's loop costs no other.
-        with _scratch() as scratch:
+        with scratch_folder() as scratch:
             try:
                 file = copy_to(scratch, path)
             except (StillwebError, OSError) as error:

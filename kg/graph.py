@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise, product
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..common.errors import NotFound, StillwebError, check_count
+from ..common.lease import Lease
 from ..corpus.store import Corpus
 from ..corpus.tables import Table, read_array
 from .entities import PART, name_key
@@ -60,16 +62,38 @@ class GraphFiles:
         self.name_rows, self.link_rows = Table(folder / "names"), Table(folder / "links")
 
 
+class _Parts(NamedTuple):
+    files: GraphFiles
+    corpus: Corpus
+    names: Names
+
+
 class Graph:
     """Reached as `web.graph`. An `entity` argument is an `Entity`, its id, or its exact name."""
 
-    def __init__(self, folder: Path | GraphFiles, corpus: Corpus) -> None:
+    def __init__(self, folder: Path | GraphFiles, corpus: Corpus, owner: Lease[Any] | None = None) -> None:
         """For Stillweb's own use. Get a graph as `web.graph`."""
-        # For Stillweb's own layers. It is no part of the public surface.
-        self.files = files = folder if isinstance(folder, GraphFiles) else GraphFiles(folder)
-        self._corpus, self._triples, self._names = corpus, files.triples, Names(files.triples)
+        files = folder if isinstance(folder, GraphFiles) else GraphFiles(folder)
+        self._lease = Lease(_Parts(files, corpus, Names(files.triples)), owner)
         self._types = self._names.predicates([TYPE])
         self._own_pages = self._names.predicates(OWN_PAGES)
+
+    @property
+    def files(self) -> GraphFiles:
+        """For Stillweb's own use. It is no part of the public surface."""
+        return self._lease.get().files
+
+    @property
+    def _triples(self) -> Triples:
+        return self._lease.get().files.triples
+
+    @property
+    def _corpus(self) -> Corpus:
+        return self._lease.get().corpus
+
+    @property
+    def _names(self) -> Names:
+        return self._lease.get().names
 
     def find(self, name: str, k: int = 10) -> list[Entity]:
         """Find entities by name. Case and accents are ignored.

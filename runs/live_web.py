@@ -1,10 +1,10 @@
 """Run an agent with its tools on a live provider, so that a capture holds everything that it touches."""
 
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 from ..common.errors import NotFound, StillwebError
+from ..common.removal import scratch_folder
 from ..corpus.capture.providers import Result, Tool
 from ..corpus.capture.session import Capture
 from ..corpus.pictures import saved
@@ -113,8 +113,8 @@ class LiveSource:
 
 def run_live(capture: Capture, tasks: Path, out: Path, settings: RunSettings) -> RunResult:
     """The run can be resumed, scored and reported, but not replayed: its tools were live."""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        empty = Path(scratch, "empty")
+    with scratch_folder() as scratch:
+        empty = scratch / "empty"
         declare(empty, empty, {"/": LIVE})
         return run_on(
             lambda uploads: Web(LiveSource(capture, Snapshot.open(empty), uploads)),

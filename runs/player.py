@@ -93,7 +93,7 @@ class Player:
         if "full_model" in header:
             backend = KnownAs(backend, header["model"])
         self._agent, self._backend, self.tape = agent, backend, tape
-        self._web = Web(web.source.with_encoders(partial(TapedEncoder, tape=tape)))
+        self._web = Web(web.source.with_encoders(partial(TapedEncoder, tape=tape)), owner=web.lease)
         self._new_model = partial(
             Model,
             tape=tape,

@@ -7,6 +7,7 @@ from ..agents.models.tape import Tape, TapeMiss
 from ..agents.registry import prompt_version
 from ..agents.versions import check_version
 from ..common.progress import progress
+from ..common.removal import unmapping
 from .agents import choose_agent
 from .episodes import by_repeat, episodes_digest, play_name, plays_of
 from .find_snapshot import find_snapshot
@@ -35,6 +36,7 @@ def replayer(folder: RunFolder, snapshot: PathLike | None, on_step: OnStep | Non
     return Player(chosen.agent, web, Absent(header["model"]), tape, header, on_step, segmenter)
 
 
+@unmapping()
 def replay(run: PathLike, snapshot: PathLike | None = None, *, on_step: OnStep | None = None) -> RunResult:
     """Play a stored run again. The tools really run, and every call to a model is answered from the tape.
 

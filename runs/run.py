@@ -16,6 +16,7 @@ from ..agents.models.tape import Tape, read_tape, spent_on
 from ..agents.versions import NEWEST
 from ..common.errors import NotFound
 from ..common.progress import progress
+from ..common.removal import unmapping
 from ..common.workers import at_once, connected
 from ..kg.terms import WIKIDATA
 from ..simulator.conditions.settings import load_conditions
@@ -67,6 +68,7 @@ def run(
     return run_sharing(snapshot, Path(tasks), Path(out), settings or RunSettings(), None, on_step)
 
 
+@unmapping()
 def run_sharing(
     snapshot: PathLike,
     tasks: Path,

@@ -114,11 +114,16 @@ def _stub(name, value, reached, is_exported=True):
         members |= vars(each) | dict.fromkeys(fields)
     special = ("__call__", "__enter__", "__init__") if is_exported else ()
     public = (each for each in members if each in special or not each.startswith(("_", "model_config")))
+    public = (each for each in public if not _is_own_property(members[each]))
     body = [line for each in sorted(public) for line in _stub(each, members[each], reached)]
     if hasattr(value, "model_fields"):
         body.append(f"def __init__{_signature(value)}: ...")
     bases = [each.__name__ for each in value.__mro__[1:-2]] if issubclass(value, Exception) else []
     return _class(name, body, bases)
+
+
+def _is_own_property(value):
+    return isinstance(value, property) and (value.__doc__ or "").startswith("For Stillweb's own use")
 
 
 def _reach(owner, names, reached):

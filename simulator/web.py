@@ -3,11 +3,12 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from PIL import Image
 
 from ..common.errors import StillwebError, check_count, unknown
+from ..common.lease import Lease
 from ..corpus.records import Page
 from ..kg import Graph
 from .hits import Hit, ImageHit
@@ -25,7 +26,7 @@ class Web:
     """A web that holds still. Make one with `Web.open`; threads may share it.
 
     Every tool raises `StillwebError` for a bad argument. Under conditions it may also fail on purpose,
-    with a subclass of that error.
+    with a subclass of that error. As a context manager, it closes itself at the end of the block.
     """
 
     def __init__(
@@ -34,6 +35,8 @@ class Web:
         ranker: str | RankerFactory = "bm25",
         image_ranker: str = "model",
         uploads: Path | None = None,
+        *,
+        owner: Lease[Any] | None = None,
     ) -> None:
         """For Stillweb's own use. Get a web from `Web.open`."""
         if isinstance(snapshot, Snapshot):
@@ -41,8 +44,9 @@ class Web:
                 snapshot, Handles(snapshot.corpus.pictures, uploads), ranker, image_ranker
             )
         # For Stillweb's own layers. It is no part of the public surface.
-        self.source: Source = snapshot
-        self._snapshot, self._handles = snapshot.visible.snapshot, snapshot.visible.handles
+        self.lease: Lease[Source] = Lease(snapshot, owner)
+        self._manifest = snapshot.visible.snapshot.manifest
+        self._graph: Graph | None = None
 
     @classmethod
     def open(
@@ -83,24 +87,55 @@ class Web:
         web = cls(opened, factory, image_ranker, None if uploads is None else Path(uploads))
         return web if conditions is None else under_conditions(web, conditions)
 
+    def close(self) -> None:
+        """Let go of the snapshot's files, which Windows cannot replace or delete while they are open.
+
+        This web's tools and graph then raise `StillwebError`, and so do those of every web that
+        `for_episode` made from it. A call under way in another thread either finishes or raises that error,
+        and holds the files until then. Closing a web again does nothing.
+        """
+        self.lease.end()
+
+    def __enter__(self) -> Self:
+        self.lease.get()
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self.close()
+
     def __repr__(self) -> str:
         return f"<Web {self.id}>"
 
     @property
+    def source(self) -> Source:
+        """For Stillweb's own use. It is no part of the public surface."""
+        return self.lease.get()
+
+    @property
+    def _snapshot(self) -> Snapshot:
+        return self.source.visible.snapshot
+
+    @property
+    def _handles(self) -> Handles:
+        return self.source.visible.handles
+
+    @property
     def id(self) -> str:
         """A hash of the snapshot's content. Two webs with the same id give the same results."""
-        return self._snapshot.manifest.id
+        return self._manifest.id
 
     @property
     def counts(self) -> dict[str, int]:
         """How many `pages`, `images`, `entities` and so on the whole snapshot holds."""
-        return dict(self._snapshot.manifest.counts)
+        return dict(self._manifest.counts)
 
     @property
     def graph(self) -> Graph:
         """The knowledge graph."""
         self.source.check("graph")
-        return self._snapshot.graph
+        if self._graph is None:
+            self._graph = Graph(self._snapshot.graph.files, self._snapshot.corpus, self.lease)
+        return self._graph
 
     def search(
         self,
@@ -322,16 +357,16 @@ class Web:
             with_faults: Whether the conditions' faults still happen.
 
         Returns:
-            The same web, with no memory of earlier faults.
+            The same web, with no memory of earlier faults. Closing it leaves this one open.
         """
-        return Web(self.source.for_episode(hiding, with_faults))
+        return Web(self.source.for_episode(hiding, with_faults), owner=self.lease)
 
 
 def under_conditions(web: Web, conditions: str | os.PathLike[str] | Mapping[str, Any]) -> Web:
     from .conditions.settings import load_conditions
     from .conditions.source import ConditionedSource
 
-    return Web(ConditionedSource(web.source.visible, load_conditions(conditions)))
+    return Web(ConditionedSource(web.source.visible, load_conditions(conditions)), owner=web.lease)
 
 
 def _check_search(k: int, offset: int, query: str = "") -> None:

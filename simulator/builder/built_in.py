@@ -12,6 +12,7 @@ from filelock import FileLock
 from ...common.canonical import digest
 from ...common.errors import StillwebError
 from ...common.files import cache_folder
+from ...common.removal import clear_remains
 from ...corpus.hidden import write_hidden
 from ...corpus.tables import Array
 from ...snapshots import atlas, fiction
@@ -52,6 +53,7 @@ def _built_once(name: str, build: Callable[[Path], None]) -> Path:
     if not (folder / MANIFEST).exists():
         with FileLock(folder.with_suffix(".lock")):
             if not (folder / MANIFEST).exists():
+                clear_remains(folder)
                 build(folder)
     return folder
 

@@ -1,13 +1,14 @@
 """Put a finished snapshot in place, so that a kill at any point leaves the old one or none."""
 
 import os
-import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
+from secrets import token_hex
 
 from ...common.errors import StillwebError
-from ...common.files import sole_writer, unmap_unused
+from ...common.files import sole_writer
+from ...common.removal import remove_folder, removing, unmap_unused
 from ..storage.manifest import MANIFEST, Manifest
 
 
@@ -21,27 +22,47 @@ def drafting(out: Path) -> Iterator[tuple[Path, Path]]:
     """Give a folder to write the snapshot in, and one for scratch files. Publish the first on success."""
     out = out.resolve()
     workshop, retired = (out.with_name(f".{out.name}.{state}") for state in ("building", "retired"))
-    with sole_writer(out, f"Another build is writing {out}."), ExitStack() as stack:
-        stack.callback(shutil.rmtree, workshop, ignore_errors=True)
+    with sole_writer(out, f"Another build is writing {out}."), removing(workshop):
         if retired.exists() and not out.exists():
             retired.rename(out)  # An earlier build was killed between its two renames.
         _check_replaceable(out)
-        for leftover in (workshop, retired):
-            shutil.rmtree(leftover, ignore_errors=True)
-        draft = workshop / "snapshot"
+        remove_folder(workshop)
+        # A new name, because what an earlier build left may still be mapped, and so still be there.
+        scratch = workshop / token_hex(4)
+        draft = scratch / "snapshot"
         draft.mkdir(parents=True)
-        yield draft, workshop
+        _discard(retired, scratch)
+        yield draft, scratch
         unmap_unused()
         for path in stored_files(draft).values():
             with path.open("rb+") as file:
                 os.fsync(file.fileno())
         _check_replaceable(out)
+        _swap(draft, out, retired)
+        _discard(retired, scratch)
+
+
+def _swap(draft: Path, out: Path, retired: Path) -> None:
+    try:
         if out.exists():
             out.rename(retired)
+    except PermissionError as error:
+        raise StillwebError(
+            f"Cannot replace the snapshot {out}: {error.strerror}. On Windows, first close each Web and "
+            "stop each server that has it open, or build into another folder."
+        ) from error
+    try:
         draft.rename(out)
-        # Out of `retired` first: half of a snapshot must never be taken for the old one.
+    except OSError:
         if retired.exists():
-            retired.rename(workshop / "retired")
+            retired.rename(out)
+        raise
+
+
+def _discard(retired: Path, scratch: Path) -> None:
+    """It is deleted under another name: half of a snapshot must never be taken for the old one."""
+    if retired.exists():
+        retired.rename(scratch / token_hex(4))
 
 
 def _check_replaceable(out: Path) -> None:

@@ -10,10 +10,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
+from filelock import FileLock
+
 from ...common.canonical import digest, sha256, to_json
 from ...common.errors import StillwebError
 from ...common.files import cache_folder
 from ...common.progress import progress
+from ...common.removal import clear_remains
 from ...corpus.readers.streams import within_limit
 from .manifest import MANIFEST, Manifest
 
@@ -102,11 +105,10 @@ def unpacked(pack: Path) -> Path:
         ) as error:
             cause = str(error).replace(str(draft), "it").rstrip(".")
             raise StillwebError(f"Cannot open {pack} as a pack: {cause}.") from error
-        try:
-            draft.rename(packs / name)
-        except OSError:
+        with FileLock(cache_folder("locks") / name):
             if not (packs / name / MANIFEST).is_file():
-                raise
+                clear_remains(packs / name)
+                draft.rename(packs / name)
     note.write_text(name)
     return packs / name
 

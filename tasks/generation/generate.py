@@ -15,6 +15,7 @@ from ...agents.episode import SCENE_KINDS
 from ...common.errors import StillwebError, check_count
 from ...common.files import write_rows
 from ...common.progress import progress
+from ...common.removal import unmapping
 from ..formats.reading import read_tasks
 from ..task import Task
 from .assistance import label_picture, rephrased
@@ -41,6 +42,7 @@ class TaskReport:
     """Why there are fewer tasks than were asked for."""
 
 
+@unmapping()
 def generate_tasks(
     snapshot: str | os.PathLike[str],
     kind: str,

@@ -131,7 +131,7 @@ build(source, out, image_encoder="none")
         ("open", 60),
         ("open", 250),
         *(("os.rename", n) for n in (1, 2, 3, 4)),
-        ("shutil.rmtree", 4),
+        ("shutil.rmtree", 3),
     ],
 )
 def test_a_killed_build_leaves_a_whole_snapshot_or_none(tmp_path, harbour, event, count):
