@@ -15,6 +15,13 @@ from stillweb.simulator.storage.verification import verify
 from stillweb.simulator.versions import RESULTS_VERSIONS
 
 STORED, SECOND = TESTS / "stored/format-1", TESTS / "stored/format-2"
+RUNS = [
+    *((STORED / name, "") for name in ("laptop-vlm", "scripted", "scripted-direct")),
+    *((SECOND / f"{name}-pixel-searcher", SECOND / "harbour.pack") for name in ("laptop", "scripted")),
+    (TESTS / "stored/format-3/oracle-webwatcher", ""),
+    # Each of these would differ under the other version of the prompts.
+    *((folder, STORED / "harbour") for folder in sorted(TESTS.glob("stored/prompts-*/*"))),
+]
 
 
 def test_the_snapshot_gives_the_same_results():
@@ -48,16 +55,15 @@ def test_a_pack_with_redirects_opens_and_an_http_tape_replays():
         assert "Long Anna" in requests.post("https://model.test/v1/chat/completions", json=body).text
 
 
-@pytest.mark.parametrize(
-    ("folder", "snapshot"),
-    [
-        *((STORED / name, "") for name in ("laptop-vlm", "scripted", "scripted-direct")),
-        *((SECOND / f"{name}-pixel-searcher", SECOND / "harbour.pack") for name in ("laptop", "scripted")),
-        (TESTS / "stored/format-3/oracle-webwatcher", ""),
-        # Each of these would differ under the other version of the prompts.
-        *((folder, STORED / "harbour") for folder in sorted(TESTS.glob("stored/prompts-*/*"))),
-    ],
-)
+@pytest.mark.parametrize(("folder", "snapshot"), RUNS)
+def test_runs_replay_to_their_digests(folder, snapshot):
+    """In this process, since starting one takes many seconds under emulation."""
+    result = replay(folder, snapshot)
+    assert (result.differing, result.failed) == ((), {})
+    assert result.digest == json.loads((folder / "run.json").read_bytes())["digest"]
+
+
+@pytest.mark.parametrize(("folder", "snapshot"), RUNS)
 def test_runs_replay_without_torch(folder, snapshot):
     code = (
         "import sys; from stillweb.evaluation import replay; result = replay(sys.argv[1], sys.argv[2])\n"

@@ -20,8 +20,11 @@ CAST = invent(Size(7, 80))
 CLUBS = [each for each in CAST if each.kind == "club"]
 
 
-def test_a_name_always_gives_the_same_world(fiction, tmp_path):
+def test_the_world_builds_to_its_pinned_id(fiction):
     assert fiction.id == "93cb1cec3b54c06e859cc78be69385ad"
+
+
+def test_a_name_always_gives_the_same_world(fiction, tmp_path):
     code = "from stillweb.simulator import Web; print(Web.open('fiction: entities=80, seed=7').id)"
     assert python(code, STILLWEB_CACHE=tmp_path, PYTHONHASHSEED=5) == fiction.id
     assert fiction._snapshot.manifest.counts["entities"] == 80
