@@ -10,7 +10,7 @@ set -euo pipefail
 
 # Wine 8 lacks functions that later releases of CPython call.
 PYTHON_VERSION=3.11
-EXTRAS=test
+EXTRAS='test'
 MORE_PACKAGES=(huggingface_hub ml_dtypes safetensors 'tokenizers<1')
 
 if [[ $# -lt 2 || $# -gt 3 || ! $1 =~ ^(windows|arm)$ ]]; then
