@@ -56,6 +56,10 @@ set_up_windows() {
   conda_install "$folder/cpython" --platform win-64 "python=$PYTHON_VERSION"
   pip_install x86_64-pc-windows-msvc "$folder/cpython/Lib/site-packages"
 
+  # Wine 8 refuses these options, which Anthropic's client sets wherever Python names them.
+  echo 'import socket; del socket.TCP_KEEPCNT, socket.TCP_KEEPIDLE, socket.TCP_KEEPINTVL' \
+    >"$folder/cpython/Lib/site-packages/wine.pth"
+
   export WINEPREFIX=$folder/wine WINEDEBUG=-all
   local random_library=$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll
   if [[ ! -e $random_library ]]; then

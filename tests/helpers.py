@@ -11,6 +11,7 @@ import threading
 from contextlib import contextmanager
 from dataclasses import asdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import chain, count
 from pathlib import Path
 
 import numpy as np
@@ -63,15 +64,22 @@ def write_rows(path, rows):
     return write(path, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
 
 
+def unused(path):
+    """The path, or a numbered one if it is taken: Windows cannot rebuild a snapshot that is still open."""
+    numbered = (path.with_name(f"{path.name}-{number}") for number in count(2))
+    return next(each for each in chain([path], numbered) if not each.exists())
+
+
 def web_of(folder, rows=(), files=None, **options):
     """A model-free web of JSON rows (or plain texts) and files."""
     rows = [{"id": str(n), "text": row} if isinstance(row, str) else row for n, row in enumerate(rows)]
     write_rows(folder / "sources/rows.jsonl", rows)
     for name, content in (files or {}).items():
         write(folder / "sources" / name, content)
-    report = build(folder / "sources", folder / "snapshot", image_encoder="none", **options)
+    out = unused(folder / "snapshot")
+    report = build(folder / "sources", out, image_encoder="none", **options)
     assert report.skipped == ()
-    return Web.open(folder / "snapshot", image_ranker="basic")
+    return Web.open(out, image_ranker="basic")
 
 
 def write_harbour(folder, seed=0):

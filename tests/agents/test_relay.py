@@ -1,6 +1,7 @@
 import json
 import signal
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -55,6 +56,7 @@ def test_several_requests_wait_and_the_replies_are_taped(harbour_folder, tasks, 
     assert tmp_path.name not in (tmp_path / "run/run.json").read_text()
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process alone")
 def test_ctrl_c_ends_the_wait_and_a_reply_written_meanwhile_is_found(harbour_folder, tasks, tmp_path):
     command = [
         *STILLWEB,

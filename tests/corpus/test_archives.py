@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from helpers import encoded, offline, pennant, warc_record, write
+from helpers import encoded, offline, pennant, unused, warc_record, write
 from stillweb.corpus import NotFound, StillwebError
 from stillweb.simulator import Web, build
 
@@ -20,8 +20,9 @@ RED = encoded(pennant("red"))
 
 def built(folder, *files, name="input"):
     sources = [write(folder / f"{number}/{name}", content) for number, content in enumerate(files)]
-    report = build(sources, folder / "out", image_encoder="none")
-    return Web.open(folder / "out", image_ranker="basic"), [each.reason for each in report.skipped]
+    out = unused(folder / "out")
+    report = build(sources, out, image_encoder="none")
+    return Web.open(out, image_ranker="basic"), [each.reason for each in report.skipped]
 
 
 def moved(url, target, **more):

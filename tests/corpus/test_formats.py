@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from helpers import unused
 from stillweb.common.canonical import sha256
 from stillweb.corpus.readers.streams import Allowance
 from stillweb.corpus.readers.warc import read_warc
@@ -26,9 +27,10 @@ def sample(data, tmp_path):
                 for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
                 if only in (None, row["file"])
             ]
-        report = build(sorted({folder / row["file"] for row in rows}), tmp_path / "out", image_encoder="none")
+        out = unused(tmp_path / "out")
+        report = build(sorted({folder / row["file"] for row in rows}), out, image_encoder="none")
         return (
-            Web.open(tmp_path / "out", image_ranker="basic"),
+            Web.open(out, image_ranker="basic"),
             rows,
             {each.file: each.reason for each in report.skipped},
         )

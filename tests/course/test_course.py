@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+import sys
 import zipfile
 from functools import cache
 
@@ -111,7 +112,8 @@ def holder(web, name, day):
     outputs = [part.output for part in grade.parts]
     assert "graph.paths is not a tool here" in outputs[0] and "positional" in outputs[1]
     assert "20 tool calls at most" in outputs[2] and grade.score == 0
-    assert not list(tmp_path.parent.glob("course*/world"))
+    if sys.platform != "win32":  # Windows cannot delete the files while the grader has them mapped.
+        assert not list(tmp_path.parent.glob("course*/world"))
 
 
 def test_one_submission_in_a_sandbox_for_gradescope(tmp_path):
