@@ -16,6 +16,9 @@ _PERCENT = re.compile("%([0-9A-Fa-f]{2})?")
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
 _HOST = re.compile(r"[a-z0-9_.-]+|\[[0-9a-f:.]+\]")
 _RESERVED = "/:@!$&'()*+,;="
+# Most URLs are as plain as these, and need no parser.
+_PLAIN_HOST = re.compile(r"https?://([a-z0-9_.-]+)(?::[0-9]+)?(?:/|\Z)")
+_PLAIN_KEY = re.compile(rf"https?://(?:[a-z0-9_-]{{1,63}}\.)*[a-z0-9_-]{{1,63}}/[A-Za-z0-9._~{_RESERVED}-]*")
 
 
 def _canonical_escape(match: re.Match[str]) -> str:
@@ -46,6 +49,8 @@ def normalise_url(url: str, base: str = "") -> str | None:
     """The key of an http(s) URL, without credentials or fragment; None for anything else."""
     if len(url) > MAX_URL_LENGTH:
         return None
+    if not base and "/." not in url and _PLAIN_KEY.fullmatch(url):
+        return url
     url = unicodedata.normalize("NFC", encodable(url.strip()))
     try:
         parts = urlsplit(urljoin(base, url) if base else url)
@@ -78,7 +83,8 @@ def url_below(base: str, name: str) -> str:
 
 
 def site_of(url: str) -> str:
-    return urlsplit(url).hostname or ""
+    plain = _PLAIN_HOST.match(url)
+    return plain[1] if plain else urlsplit(url).hostname or ""
 
 
 def with_scheme(url: str) -> str:

@@ -15,6 +15,7 @@ WORD_CHARACTER = "[" + "".join(f"{chr(first)}-{chr(last)}" for first, last in _R
 WORD = re.compile(WORD_CHARACTER + "+")
 SENTENCE_END = re.compile(r"(?<=[^A-Z][.?!]) +")
 
+_ASCII_WORD = re.compile("[a-z0-9]+")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 # Latin letters whose stroke or ligature Unicode does not decompose.
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
@@ -30,6 +31,8 @@ def fold(word: str) -> str:
 
 
 def folded_words(text: str) -> list[str]:
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower())
     return [folded for word in WORD.findall(text) for folded in WORD.findall(fold(word))]
 
 

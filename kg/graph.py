@@ -1,5 +1,6 @@
 """The graph tools: find, facts, paths and SPARQL."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise, product
@@ -51,6 +52,12 @@ class Fact:
     """One of: entity, literal, page, image, other (such as a class)."""
 
 
+def _words_of(name: str) -> list[str]:
+    if not isinstance(name, str):
+        raise StillwebError(f"An entity's name must be text, not {name!r}.")
+    return name_key(name[:1000])
+
+
 class GraphFiles:
     """Mapped once, and shared by the graphs that conditions make of one snapshot."""
 
@@ -100,6 +107,11 @@ class Graph:
             NotFound: The graph has no such entity.
         """
         return self._entity(self._term(entity))
+
+    def named(self, name: str) -> Entity | None:
+        """For Stillweb's own use. It is `entity`, but quick to say that there is none."""
+        term = self._exactly(name)
+        return None if term is None else self._entity(term)
 
     def linked_to(self, page_or_image: str, k: int = 10) -> list[Entity]:
         """Find the entities that link to a page or a picture.
@@ -228,27 +240,41 @@ class Graph:
 
     def _by_name(self, name: str) -> list[tuple[int, int]]:
         """(kind of match, term), best first: the shorter name, then the better connected entity."""
-        if not isinstance(name, str):
-            raise StillwebError(f"An entity's name must be text, not {name!r}.")
-        words = name_key(name[:1000])
+        words = _words_of(name)
         rows = self.files.name_rows.starting_with(f"{' '.join(words)} ".encode()) if words else range(0)
         matches: dict[int, tuple[int, int]] = {}
         for row in rows[:_MAX_NAME_MATCHES]:
             kind, length, term = map(int, self.files.name_rows[row].split(b"\t")[1].split())
             match = (kind if length == len(words) else PART, length)
             matches[term] = min(match, matches.get(term, match))
-        degree = {term: self._triples.count(term) + self._triples.count(o=term) for term in matches}
-        ranked = sorted(matches, key=lambda term: (matches[term], -degree[term], term))
+        ranked = sorted(matches, key=lambda term: (matches[term], -self._degree(term), term))
         return [(matches[term][0], term) for term in ranked]
+
+    def _exactly(self, name: str) -> int | None:
+        """The term with this id, or else the one that `_by_name` puts first, if that is its whole name."""
+        words, rows = _words_of(name), self.files.name_rows
+        if (term := self._triples.number(node_key(name))) is not None:
+            return term
+        # The rows of a whole name come before those of longer names, and those of labels first.
+        whole = f"{' '.join(words)} \t".encode()
+        first, matches = bisect_left(rows, whole), []
+        for row in range(first, min(first + _MAX_NAME_MATCHES, len(rows))):
+            if not rows[row].startswith(whole):
+                break
+            kind, _, term = map(int, rows[row].removeprefix(whole).split())
+            if kind == PART:
+                break
+            matches.append((kind, -self._degree(term), term))
+        return min(matches)[2] if matches else None
+
+    def _degree(self, term: int) -> int:
+        return self._triples.count(term) + self._triples.count(o=term)
 
     def _term(self, entity: Entity | str) -> int:
         name = entity.id if isinstance(entity, Entity) else entity
-        matches = self._by_name(name)
-        if (term := self._triples.number(node_key(name))) is not None:
+        if (term := self._exactly(name)) is not None:
             return term
-        if matches and matches[0][0] != PART:
-            return matches[0][1]
-        near = ", ".join(repr(self._names.label(term)) for _, term in matches[:3])
+        near = ", ".join(repr(self._names.label(term)) for _, term in self._by_name(name)[:3])
         raise NotFound(f"The graph has no entity {name[:200]!r}." + (f" Close: {near}." if near else ""))
 
     def _entity(self, term: int) -> Entity:

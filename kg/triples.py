@@ -1,11 +1,10 @@
 """The stored triples: a sorted term table, and term numbers in three orders."""
 
 import sqlite3
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-import numpy as np
 
 from ..corpus.tables import ArrayWriter, Table, read_array, write_table
 from ..corpus.urls import picture_name
@@ -13,6 +12,7 @@ from .blank_nodes import is_blank, name_blank_nodes
 from .terms import IMAGE, Triple, iri
 
 _ORDERS = ("spo", "pos", "osp")
+_PARTS = {order: tuple(map("spo".index, order)) for order in _ORDERS}
 _BLOCK = 4096
 
 
@@ -83,10 +83,14 @@ class TripleStaging:
 class Triples:
     def __init__(self, folder: Path) -> None:
         self.terms = Table(folder / "terms")
-        self._columns = {order: read_array(folder / f"{order}.u32").reshape(3, -1) for order in _ORDERS}
+        stored = {order: read_array(folder / f"{order}.u32").reshape(3, -1) for order in _ORDERS}
+        # Subjects, predicates and objects, as views, which are quicker to search than arrays.
+        self._columns = {
+            order: [stored[order][order.index(part)].data for part in "spo"] for order in _ORDERS
+        }
 
     def __len__(self) -> int:
-        return int(self._columns["spo"].shape[1])
+        return len(self._columns["spo"][0])
 
     def number(self, key: str) -> int | None:
         return self.terms.find(key.encode(errors="replace"))
@@ -98,18 +102,19 @@ class Triples:
         self, s: int | None = None, p: int | None = None, o: int | None = None
     ) -> Iterator[tuple[int, int, int]]:
         order, rows = self._locate(s, p, o)
-        columns = [self._columns[order][order.index(part)] for part in "spo"]
-        for start in rows[::_BLOCK]:
-            block = slice(start, min(start + _BLOCK, rows.stop))
-            yield from zip(*(column[block].tolist() for column in columns), strict=True)
+        span, (subjects, predicates, objects) = slice(rows.start, rows.stop), self._columns[order]
+        return zip(subjects[span], predicates[span], objects[span], strict=True)
 
     def _locate(self, s: int | None, p: int | None, o: int | None) -> tuple[str, range]:
-        bound = {part: number for part, number in zip("spo", (s, p, o), strict=True) if number is not None}
-        order = next(order for order in _ORDERS if set(order[: len(bound)]) == set(bound))
-        start, stop = 0, len(self)
-        for column, part in zip(self._columns[order], order[: len(bound)], strict=False):
-            # A plain int would make NumPy convert the whole column first.
-            number, rows = np.uint32(bound[part]), column[start:stop]
-            stop = start + int(rows.searchsorted(number, "right"))
-            start += int(rows.searchsorted(number))
+        """The order that starts with the given parts, and its rows that have them."""
+        if s is not None and (p is not None or o is None):
+            order = "spo"
+        else:
+            order = "pos" if p is not None else "spo" if o is None else "osp"
+        start, stop, columns, given = 0, len(self), self._columns[order], (s, p, o)
+        for part in _PARTS[order]:
+            if (number := given[part]) is None:
+                break
+            start = bisect_left(columns[part], number, start, stop)
+            stop = bisect_right(columns[part], number, start, stop)
         return order, range(start, stop)

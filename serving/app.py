@@ -1,15 +1,14 @@
 """The ASGI application of `stillweb serve`."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..corpus.urls import normalise_url, site_of
 from ..simulator import Web
 from .http.access import has_token, is_from_a_foreign_page, is_loopback
-from .http.limits import MAX_BODY_BYTES
+from .http.limits import MAX_BODY_BYTES, REMEMBERED_HOSTS
 from .http.messages import TOO_LARGE, Refusal, Request, Response, json_response
 from .http.pools import Pools
 from .json_api import native_api
@@ -37,7 +36,11 @@ class Guarded:
                 )
             if is_from_a_foreign_page(request):
                 raise Refusal("A page of another site may not call this server.", 403)
-            await self.handle(replace(request, body=await _body(request, receive)), scope, receive, send)
+            body = await _body(request, receive)
+            whole = Request(
+                request.method, request.origin, request.path, request.query, request.headers, body
+            )
+            await self.handle(whole, scope, receive, send)
         except Refusal as refusal:
             await _send(json_response({"error": str(refusal)}, refusal.status), send)
 
@@ -69,27 +72,33 @@ class App(Guarded):
         if is_own and request.path.startswith(("/api/", "/openapi.json")):
             await self.pass_on(self._native, request, scope, receive, send)
         elif is_own and request.path == "/health":
-            await _send(self._site.answer(request)[0], send)
+            await _send(self._site.respond(self._site.route(request))[0], send)
         else:
             host, port = scope["server"]
             own_origin = (
                 "" if is_own else f"{scope['scheme']}://{f'[{host}]' if ':' in host else host}:{port}"
             )
-            answer = partial(self._site.answer, request, own_origin)
+            route = self._site.route(request)
             # Telling the operation may mean parsing the body, which the event loop must not wait for.
             is_long = len(request.body) > _PARSED_AT_ONCE
-            choose = partial(self._site.pool_for, request)
-            pool = await self._pools.run("batches", choose) if is_long else choose()
-            await _send((await self._pools.run(pool, answer))[0], send)
+            pool = await self._pools.run("batches", route.pool) if is_long else route.pool()
+            response, _ = await self._pools.run(pool, partial(self._site.respond, route, own_origin))
+            await _send(response, send)
 
 
 def _head(scope: Scope) -> Request:
     headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
-    origin = normalise_url(f"{scope['scheme']}://{headers.get('host', 'localhost')}")
-    if origin is None or origin.count("/") != 3:
+    origin = _origin(scope["scheme"], headers.get("host", "localhost"))
+    path, query = scope["raw_path"].decode(errors="replace"), scope["query_string"].decode(errors="replace")
+    return Request(scope["method"], origin, path, query, headers)
+
+
+@lru_cache(REMEMBERED_HOSTS)
+def _origin(scheme: str, host: str) -> str:
+    url = normalise_url(f"{scheme}://{host}")
+    if url is None or url.count("/") != 3:
         raise Refusal("The Host header is not a host.")
-    path, query = (scope[part].decode(errors="replace") for part in ("raw_path", "query_string"))
-    return Request(scope["method"], origin.removesuffix("/"), path, query, headers)
+    return url.removesuffix("/")
 
 
 async def _body(request: Request, receive: Receive) -> bytes:

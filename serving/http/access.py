@@ -5,11 +5,14 @@ import hmac
 import ipaddress
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 
 from ...common.canonical import encodable
+from .limits import REMEMBERED_HOSTS
 from .messages import Refusal, Request
 
 
+@lru_cache(REMEMBERED_HOSTS)
 def is_loopback(host: str) -> bool:
     with suppress(ValueError):
         return ipaddress.ip_address(host.strip("[]")).is_loopback

@@ -9,3 +9,5 @@ MAX_OFFSET = 1000
 MAX_BATCH = 100
 MAX_RETRIEVE_BATCH = 4096
 MAX_FIELDS = 200
+REMEMBERED_HOSTS = 256
+"""Every request names a host, and few hosts are ever named."""

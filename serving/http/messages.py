@@ -2,11 +2,13 @@
 
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl
+
+from pydantic_core import PydanticSerializationError, to_json
 
 from ...common.canonical import compact_json, encodable
 from ...common.errors import StillwebError
@@ -40,6 +42,11 @@ class Request:
     headers: Mapping[str, str] = field(default_factory=dict)
     """By their names in lower case."""
     body: bytes = b""
+
+    def below(self, prefix: str) -> "Request":
+        """For Stillweb's own use."""
+        path = self.path.removeprefix(prefix)
+        return Request(self.method, self.origin, path, self.query, self.headers, self.body)
 
     @property
     def target(self) -> str:
@@ -77,15 +84,21 @@ class Request:
 class Fields(dict[str, Any]):
     def text(self, name: str, default: str = "") -> str:
         value = self.get(name)
+        if value is None:
+            return default
         if isinstance(value, list | dict):
             raise Refusal(f"`{name}` must be a string.")
         value = value.decode(errors="replace") if isinstance(value, bytes) else value
-        return default if value in (None, "") else encodable(str(value))
+        return default if value == "" else encodable(str(value))
 
     def texts(self, name: str) -> list[str]:
         """A list of strings, or one alone."""
         values = self[name] if isinstance(self.get(name), list) else [self.get(name)]
         return [text for value in values if (text := Fields({name: value}).text(name))]
+
+    def given(self, names: Iterable[str]) -> dict[str, str]:
+        """The texts of those that are not empty."""
+        return {name: text for name in names if name in self and (text := self.text(name))}
 
     def number(self, name: str, default: int, least: int, most: int) -> int:
         spelled = self.text(name, str(default)).strip().removesuffix(".0")
@@ -101,7 +114,7 @@ class Fields(dict[str, Any]):
 
 def _form(encoded: str) -> dict[str, Any]:
     try:
-        return dict(parse_qsl(encoded, keep_blank_values=True, max_num_fields=MAX_FIELDS))
+        return dict(parse_qsl(encoded, keep_blank_values=True, max_num_fields=MAX_FIELDS)) if encoded else {}
     except ValueError:
         raise Refusal(f"A request may have {MAX_FIELDS} fields at most.") from None
 
@@ -155,13 +168,28 @@ def json_response(value: object, status: int = 200, media_type: str = "applicati
     Returns:
         The response.
     """
-    return Response(status, encodable(compact_json(value)).encode(), media_type)
+    return Response(status, _utf8(compact_json(value)), media_type)
+
+
+def quick_json_response(value: object) -> Response:
+    """The bytes of `json_response`, unless the value holds a float that Python spells with an exponent."""
+    try:
+        return Response(200, to_json(value), "application/json")
+    except PydanticSerializationError:  # A lone surrogate.
+        return json_response(value)
+
+
+def _utf8(text: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        return encodable(text).encode()
 
 
 def text_response(text: str, status: int = 200) -> Response:
-    return Response(status, encodable(text).encode(), "text/plain; charset=utf-8")
+    return Response(status, _utf8(text), "text/plain; charset=utf-8")
 
 
 def filled(**fields: object) -> dict[str, Any]:
     """Without the empty fields: vendors leave them out, and clients trip over empty blocks."""
-    return {name: value for name, value in fields.items() if value not in (None, "", [], {})}
+    return {name: value for name, value in fields.items() if value or value not in (None, "", [], {})}

@@ -12,10 +12,10 @@ from ...corpus.store import Corpus
 from ...corpus.urls import site_of
 from ...simulator import Hit, ImageHit, Web
 from ..http.messages import Fields, Request
-from .filters import Filter, day_of, with_operators
+from .filters import NO_FILTER, Filter, stored_day, with_operators
 from .pictures import Uploads, known_name
 
-_NO_FILTER = Filter()
+_MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()
 
 
 class Use(NamedTuple):
@@ -36,9 +36,8 @@ class Result:
     @property
     def date_in_words(self) -> str:
         """As Google writes it. `strftime` would follow the locale."""
-        months = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()
         day = self.published
-        return f"{months[day.month - 1]} {day.day}, {day.year}" if day else ""
+        return f"{_MONTHS[day.month - 1]} {day.day}, {day.year}" if day else ""
 
 
 @dataclass(frozen=True)
@@ -86,7 +85,7 @@ class Visit:
         """For Stillweb's own use."""
         return self.web.source.visible.snapshot.corpus
 
-    def search(self, query: str, k: int, offset: int = 0, only: Filter = _NO_FILTER) -> list[Result]:
+    def search(self, query: str, k: int, offset: int = 0, only: Filter = NO_FILTER) -> list[Result]:
         """Search pages.
 
         Args:
@@ -99,12 +98,11 @@ class Visit:
             The results, each with its `hit` and the date on which it was `published`.
         """
         words, only = with_operators(query, only)
-        keep = partial(only.accepts, today=self.today() if only.days is not None else None)
-        found = self.web.filtered_search(words, None if only == _NO_FILTER else keep, k, offset=offset)
+        today = None if only.days is None else self.today()
+        keep = None if only == NO_FILTER else partial(only.accepts, today=today)
+        found = self.web.filtered_search(words, keep, k, offset=offset)
         self.uses.append(Use("search", query, bool(found)))
-        return [
-            Result(hit, day_of(listing | {"captured": None}) if listing else None) for hit, listing in found
-        ]
+        return [Result(hit, stored_day(listing["published"]) if listing else None) for hit, listing in found]
 
     def search_images(self, query: str, k: int, offset: int = 0) -> list[Picture]:
         """Search pictures by words.

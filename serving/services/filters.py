@@ -38,8 +38,14 @@ class Filter:
         )
 
 
+NO_FILTER = Filter()
+
+
 def day_of(record: dict[str, Any]) -> date | None:
-    spelled = record["published"] or record["captured"]
+    return stored_day(record["published"] or record["captured"])
+
+
+def stored_day(spelled: str | None) -> date | None:
     return date.fromisoformat(spelled[:10]) if spelled else None
 
 
@@ -61,6 +67,8 @@ def days_in(period: str) -> int | None:
 
 
 def google_filter(tbs: str, lr: str = "") -> Filter:
+    if not (tbs or lr):
+        return NO_FILTER
     parts = dict(part.partition(":")[::2] for part in tbs.split(","))
     first, last = (parse_day(parts.get(name, ""), "%m/%d/%Y") for name in ("cd_min", "cd_max"))
     return Filter(first, last, days_in(parts.get("qdr", "")), tuple(re.findall("lang_([a-z]{2,3})", lr)))
@@ -68,6 +76,8 @@ def google_filter(tbs: str, lr: str = "") -> Filter:
 
 def with_operators(query: str, given: Filter) -> tuple[str, Filter]:
     """Move Google's operators that `Web` does not know from the query into the filter."""
+    if ":" not in query:
+        return query, given
     for name, quoted, bare in _OPERATOR.findall(query):
         value = quoted or bare
         if name.lower() == "intitle":

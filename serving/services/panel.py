@@ -25,8 +25,10 @@ class Panel:
 
 def panel_for(web: Web, name: str) -> Panel | None:
     try:
-        entity = web.graph.entity(name)
-    except (NotFound, ToolFault):
+        entity = web.graph.named(name)
+    except ToolFault:
+        return None
+    if entity is None:
         return None
     values: defaultdict[str, list[str]] = defaultdict(list)
     for fact in web.graph.facts(entity):

@@ -1,9 +1,9 @@
 """`Site`: choose the service that a request is for, by its host or its path, and answer it."""
 
 import re
-from dataclasses import replace
 from datetime import date
-from functools import cache, partial
+from functools import cache, lru_cache, partial
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from ...common.errors import NotFound, StillwebError, ToolFault, Unavailable
@@ -12,6 +12,7 @@ from ...corpus.urls import site_of
 from ...simulator import Web
 from ...simulator.images.handles import HANDLE_SITE
 from ..http.access import has_token, is_loopback, same
+from ..http.limits import REMEMBERED_HOSTS
 from ..http.messages import Refusal, Request, Response, json_response
 from ..http.pools import Pool
 from ..vendors import imgur, jina, search_r1, searxng, serpapi, serper, tavily
@@ -46,6 +47,19 @@ def as_refusal(error: StillwebError) -> Refusal:
     )
 
 
+class Route(NamedTuple):
+    service: Service
+    prefix: str
+    request: Request
+    """Its path is below the prefix."""
+
+    def pool(self) -> Pool:
+        try:
+            return self.service.pool(self.request)
+        except Refusal:  # Answering it says what is wrong.
+            return "text"
+
+
 class Site:
     """With no `fallback` it stands for the whole web, and pictures keep their own addresses."""
 
@@ -59,8 +73,9 @@ class Site:
         self._token = token
         self._fallback = fallback
         self._today = cache(self._newest_day)
+        self.knows_host = lru_cache(REMEMBERED_HOSTS)(self._knows_host)
 
-    def knows_host(self, host: str) -> bool:
+    def _knows_host(self, host: str) -> bool:
         is_ours = host in (*self._by_host, OWN_HOST, site_of(HANDLE_SITE))
         return is_ours or any(records.has_site(host) for records in self._corpus)
 
@@ -71,20 +86,22 @@ class Site:
             f"?signature={signature(self._token, handle)}" if self._token else ""
         )
 
-    def pool_for(self, request: Request) -> Pool:
-        service, prefix = self._route(request)
-        try:
-            return service.pool(replace(request, path=request.path.removeprefix(prefix)))
-        except Refusal:  # Answering it says what is wrong.
-            return "text"
+    def route(self, request: Request) -> Route:
+        host, first = site_of(request.origin), request.path[1:].partition("/")[0]
+        if host in self._by_host:
+            return Route(self._by_host[host], "", request)
+        is_own = host == OWN_HOST or (self._fallback and not self.names_a_site(host))
+        if is_own and first in self._by_prefix:
+            return Route(self._by_prefix[first], f"/{first}", request.below(f"/{first}"))
+        return Route(self._fallback if is_own and self._fallback else pages.BY_HOST, "", request)
 
-    def answer(self, request: Request, own_origin: str = "") -> tuple[Response, list[Call]]:
+    def respond(self, route: Route, own_origin: str = "") -> tuple[Response, list[Use]]:
         """`own_origin` is where a client that named a vendor's host really reached this server."""
-        service, prefix = self._route(request)
+        service, prefix, request = route
         origin = own_origin or request.origin
         visit = Visit(
             self.web,
-            replace(request, path=request.path.removeprefix(prefix)),
+            request,
             f"{origin}/{service.name}" if own_origin else origin + prefix,
             partial(self.picture_url, origin),
             self._fallback is None,
@@ -92,27 +109,21 @@ class Site:
             self._today,
         )
         try:
-            if not self._admits(visit.request, service):
+            if not self._admits(request, service):
                 raise Refusal(*service.wrong_key)
-            response = service.answer(visit)
+            return service.answer(visit), visit.uses
         except StillwebError as error:
-            response = service.refuse(visit, as_refusal(error))
-        uses = [use._replace(query=without_keys(use.query)) for use in visit.uses] or [
-            Use("", "", response.status < 400)
-        ]
-        return response, [
-            Call(service.name, *use, request.method, without_keys(request.url), response.status)
-            for use in uses
-        ]
+            return service.refuse(visit, as_refusal(error)), visit.uses
 
-    def _route(self, request: Request) -> tuple[Service, str]:
-        host, first = site_of(request.origin), request.path[1:].partition("/")[0]
-        if host in self._by_host:
-            return self._by_host[host], ""
-        is_own = host == OWN_HOST or (self._fallback and not self.names_a_site(host))
-        if is_own and first in self._by_prefix:
-            return self._by_prefix[first], f"/{first}"
-        return (self._fallback if is_own and self._fallback else pages.BY_HOST), ""
+    def answer(self, request: Request) -> tuple[Response, list[Call]]:
+        """With the calls for a log."""
+        route = self.route(request)
+        response, uses = self.respond(route)
+        name, url = route.service.name, without_keys(request.url)
+        return response, [
+            Call(name, tool, without_keys(query), found, request.method, url, response.status)
+            for tool, query, found in uses or [Use("", "", response.status < 400)]
+        ]
 
     def names_a_site(self, host: str) -> bool:
         """A snapshot may hold pages of localhost, which must not hide the server's own."""

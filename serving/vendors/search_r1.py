@@ -3,12 +3,13 @@
 from typing import Any
 
 from ..http.limits import MAX_K, MAX_RETRIEVE_BATCH
-from ..http.messages import Refusal, Response, json_response
+from ..http.messages import Refusal, Response, json_response, quick_json_response
 from ..services.context import Result, Visit
 from ..services.service import Service
 
 _DEFAULT_K = 3
 _MOST_DOCUMENTS = 50_000
+_SPELLED_IN_FULL = 1e15
 
 
 def _item(visit: Visit, result: Result, with_score: bool) -> dict[str, Any]:
@@ -26,9 +27,9 @@ def answer(visit: Visit) -> Response:
             f"A batch may have {MAX_RETRIEVE_BATCH:,} queries and ask for {_MOST_DOCUMENTS:,} documents."
         )
     with_score = visit.fields.flag("return_scores")
-    return json_response(
-        {"result": [[_item(visit, each, with_score) for each in visit.search(query, k)] for query in queries]}
-    )
+    found = [[_item(visit, each, with_score) for each in visit.search(query, k)] for query in queries]
+    is_plain = all(abs(item.get("score", 0)) < _SPELLED_IN_FULL for items in found for item in items)
+    return quick_json_response({"result": found}) if is_plain else json_response({"result": found})
 
 
 def refuse(visit: Visit, refusal: Refusal) -> Response:

@@ -5,9 +5,9 @@ from urllib.parse import urlencode
 
 from ...common.canonical import digest
 from ..http.limits import MAX_K, MAX_OFFSET
-from ..http.messages import Refusal, Request, Response, filled, json_response
+from ..http.messages import Refusal, Request, Response, filled, json_response, quick_json_response
 from ..http.pools import Pool
-from ..services.context import Picture, Visit
+from ..services.context import Picture, Result, Visit
 from ..services.filters import google_filter
 from ..services.panel import panel_for
 from ..services.pictures import known_name
@@ -34,9 +34,17 @@ def _pagination(visit: Visit, current: int, has_more: bool, **changes: int) -> B
 
 
 def _parameters(visit: Visit) -> Block:
-    return filled(
-        engine=visit.fields.text("engine", "google"), **{name: visit.fields.text(name) for name in _ECHOED}
-    )
+    return {"engine": visit.fields.text("engine", "google")} | visit.fields.given(_ECHOED)
+
+
+def _organic(place: int, result: Result) -> Block:
+    hit = result.hit
+    listed = {"position": place, "title": hit.title or hit.url, "link": hit.url, "source": result.site}
+    if hit.snippet:
+        listed["snippet"] = hit.snippet
+    if result.published:
+        listed["date"] = result.date_in_words
+    return listed
 
 
 def _google(visit: Visit) -> Block:
@@ -44,11 +52,7 @@ def _google(visit: Visit) -> Block:
     if fields.text("tbm") == "isch":
         return _images(visit)
     results = visit.search(query, count + 1, start, google_filter(fields.text("tbs"), fields.text("lr")))
-    listed = [
-        filled(position=place, title=each.hit.title or each.hit.url, link=each.hit.url, source=each.site)
-        | filled(snippet=each.hit.snippet, date=each.date_in_words)
-        for place, each in enumerate(results[:count], 1)
-    ]
+    listed = [_organic(place, each) for place, each in enumerate(results[:count], 1)]
     name = "news_results" if fields.text("tbm") == "nws" else "organic_results"
     blocks = filled(
         knowledge_graph=_knowledge_graph(visit, query) if listed and not start else None, **{name: listed}
@@ -160,7 +164,7 @@ def answer(visit: Visit) -> Response:
         "search_parameters": parameters,
         "search_information": filled(query_displayed=parameters.get("q")) | information,
     }
-    return json_response(
+    return quick_json_response(
         head | (blocks or {"error": f"{subject} hasn't returned any results for this query."})
     )
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from ..http.limits import MAX_BATCH, MAX_K, MAX_OFFSET
-from ..http.messages import Fields, Refusal, Response, filled, json_response
-from ..services.context import Visit
+from ..http.messages import Fields, Refusal, Response, filled, json_response, quick_json_response
+from ..services.context import Result, Visit
 from ..services.filters import google_filter
 from ..services.panel import panel_for
 from ..services.plain_text import titled, without_markup
@@ -25,14 +25,21 @@ def _paging(fields: Fields) -> tuple[int, int]:
     return count, count * (fields.number("page", 1, 1, MAX_OFFSET // count + 1) - 1)
 
 
+def _listed(place: int, result: Result) -> Block:
+    hit = result.hit
+    listed: Block = {"title": hit.title or hit.url, "link": hit.url}
+    if hit.snippet:
+        listed["snippet"] = hit.snippet
+    if result.published:
+        listed["date"] = result.date_in_words
+    listed["position"] = place
+    return listed
+
+
 def _pages(visit: Visit, fields: Fields, kind: str) -> Block:
     query, (count, start) = _required(fields, "q"), _paging(fields)
     results = visit.search(query, count, start, google_filter(fields.text("tbs")))
-    listed = [
-        {"title": each.hit.title or each.hit.url, "link": each.hit.url}
-        | filled(snippet=each.hit.snippet, date=each.date_in_words, position=place)
-        for place, each in enumerate(results, 1)
-    ]
+    listed = [_listed(place, each) for place, each in enumerate(results, 1)]
     panel = panel_for(visit.web, query) if kind == "search" and listed and not start else None
     graph = panel and filled(
         title=panel.title,
@@ -77,14 +84,17 @@ def _scrape(visit: Visit, fields: Fields) -> Block:
     return {"text": without_markup(page.text)} | markdown | {"metadata": {"title": page.title}, "credits": 2}
 
 
+_SEARCHES = dict.fromkeys(_LISTS, _pages) | {"images": _images, "lens": _lens}
+
+
 def _one(visit: Visit, fields: Fields) -> Block:
     kind = visit.request.path.strip("/")
     if kind in ("", "scrape"):
         return _scrape(visit, fields)
-    search = (dict.fromkeys(_LISTS, _pages) | {"images": _images, "lens": _lens}).get(kind)
+    search = _SEARCHES.get(kind)
     if search is None:
         raise Refusal("Not Found", 404)
-    echoed = filled(**{name: fields.text(name) for name in ("q", "url", "gl", "hl", "location", "tbs")})
+    echoed = fields.given(("q", "url", "gl", "hl", "location", "tbs"))
     numbers = {
         name: fields.number(name, 1, 1, MAX_OFFSET + 1) for name in ("num", "page") if fields.text(name)
     }
@@ -95,10 +105,10 @@ def _one(visit: Visit, fields: Fields) -> Block:
 def answer(visit: Visit) -> Response:
     batch = visit.request.content
     if not isinstance(batch, list):
-        return json_response(_one(visit, visit.fields))
+        return quick_json_response(_one(visit, visit.fields))
     if len(batch) > MAX_BATCH or not all(isinstance(each, dict) for each in batch):
         raise Refusal(f"A batch is a list of up to {MAX_BATCH} objects")
-    return json_response([_one(visit, Fields(each)) for each in batch])
+    return quick_json_response([_one(visit, Fields(each)) for each in batch])
 
 
 def refuse(visit: Visit, refusal: Refusal) -> Response:

@@ -31,13 +31,13 @@ from stillweb.serving.services.router import Site
     ],
 )
 def test_the_threads_that_answer(harbour, monkeypatch, line, body, pool):
-    names, answer = [], Site.answer
+    names, answer = [], Site.respond
 
     def noted(*given):
         names.append(threading.current_thread().name)
         return answer(*given)
 
-    monkeypatch.setattr(Site, "answer", noted)
+    monkeypatch.setattr(Site, "respond", noted)
     method, target = line.split()
     with serving(App(harbour)) as url:
         assert httpx.request(method, url + target, content=body and json.dumps(body)).status_code < 500
