@@ -12,6 +12,7 @@ from .http.limits import MAX_BODY_BYTES, REMEMBERED_HOSTS
 from .http.messages import TOO_LARGE, Refusal, Request, Response, json_response
 from .http.pools import Pools
 from .json_api import native_api
+from .services.pictures import Tally
 from .services.router import Site
 from .ui.views import SERVICE as SEARCH_PAGE
 
@@ -61,8 +62,8 @@ class Guarded:
 
 
 class App(Guarded):
-    def __init__(self, web: Web, token: str | None = None) -> None:
-        self._site = Site(web, token=token, fallback=SEARCH_PAGE)
+    def __init__(self, web: Web, token: str | None = None, tally: Tally | None = None) -> None:
+        self._site = Site(web, token=token, fallback=SEARCH_PAGE, tally=tally)
         self._pools = Pools()
         self._native = native_api(self._site, self._pools)
         super().__init__(token, self._site.knows_host)

@@ -6,6 +6,8 @@ from typing import Any
 from ...common.errors import StillwebError
 from .access import is_loopback
 
+GRACE_SECONDS = 5
+"""How long a server that is told to stop waits for the requests that are under way."""
 _SHORTEST_TOKEN = 16
 
 
@@ -46,6 +48,6 @@ def server_for(app: Any, *, lifespan: bool = False) -> Any:
         date_header=False,
         server_header=False,
         timeout_keep_alive=120,
-        timeout_graceful_shutdown=5,
+        timeout_graceful_shutdown=GRACE_SECONDS,
     )
     return uvicorn.Server(config)

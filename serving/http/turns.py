@@ -14,7 +14,7 @@ from time import perf_counter
 from typing import Any, TypeVar
 
 Done = TypeVar("Done")
-_TURN_SECONDS = 0.005
+_TURN_SECONDS = 0.01
 """After this long a thread starts no further job. The loop waits for it twice as long."""
 
 

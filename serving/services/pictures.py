@@ -5,6 +5,8 @@ import binascii
 import hmac
 import re
 import threading
+from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import unquote
 
 from ...common.errors import StillwebError
@@ -51,11 +53,18 @@ def from_base64(text: str) -> bytes:
         raise Refusal("The picture is not a file, base64 text, or a URL in the snapshot.") from None
 
 
+@dataclass(frozen=True)
+class Tally:
+    """The bytes that each worker of a server has stored. Each writes only its own, so they share no lock."""
+
+    sizes: Any = field(default_factory=lambda: [0])
+    own: int = 0
+
+
 class Uploads:
-    def __init__(self, web: Web) -> None:
+    def __init__(self, web: Web, tally: Tally | None = None) -> None:
         self._web = web
-        self._sizes: dict[str, int] = {}
-        self._total = 0
+        self._tally = tally or Tally()
         self._lock = threading.Lock()
 
     def add(self, original: bytes) -> str:
@@ -68,12 +77,12 @@ class Uploads:
             raise Refusal(f"Cannot read the upload: {error}.") from error
         if pixels > MAX_UPLOAD_PIXELS:
             raise Refusal(f"An upload may have {MAX_UPLOAD_PIXELS:,} pixels at most.", 413)
-        if handle_of(original) not in self._sizes and self._total + len(original) > MAX_STORED_UPLOAD_BYTES:
+        added = 0 if self._web.source.visible.handles.has(handle_of(original)) else len(original)
+        if added and sum(self._tally.sizes) + added > MAX_STORED_UPLOAD_BYTES:
             raise Refusal(
                 f"This server has taken {MAX_STORED_UPLOAD_BYTES // 2**30} GB of uploads. Restart it.", 413
             )
         handle = self._web.upload(original)
         with self._lock:
-            self._total += len(original) * (handle not in self._sizes)
-            self._sizes[handle] = len(original)
+            self._tally.sizes[self._tally.own] += added
         return handle

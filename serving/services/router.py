@@ -20,7 +20,7 @@ from . import pages, sparql
 from .calls import Call
 from .context import Use, Visit
 from .filters import day_of
-from .pictures import Uploads, signature
+from .pictures import Tally, Uploads, signature
 from .service import Service
 
 OWN_HOST = "api.stillweb.test"
@@ -63,9 +63,16 @@ class Route(NamedTuple):
 class Site:
     """With no `fallback` it stands for the whole web, and pictures keep their own addresses."""
 
-    def __init__(self, web: Web, *, token: str | None = None, fallback: Service | None = None) -> None:
+    def __init__(
+        self,
+        web: Web,
+        *,
+        token: str | None = None,
+        fallback: Service | None = None,
+        tally: Tally | None = None,
+    ) -> None:
         self.web, self._corpus = web, web.source.visible.snapshot.corpus
-        self.uploads = Uploads(web)
+        self.uploads = Uploads(web, tally)
         # The built-in vendors come last, so that no package takes their hosts or paths.
         self.vendors = [VENDORS[name] for name in reversed(VENDORS.names())]
         self._by_host = {host: service for service in self.vendors for host in service.hosts}

@@ -54,9 +54,12 @@ class Handles:
             return _spell(*self._parse(image))
         original = to_ppm(as_seen(image)) if isinstance(image, Image.Image) else _decode(image)[0]
         handle = handle_of(original)
-        if self._pictures.with_handle(handle) is None and not self._upload_path(handle).exists():
+        if not self.has(handle):
             write_atomically(self._upload_path(handle), original)
         return handle
+
+    def has(self, handle: str) -> bool:
+        return self._pictures.with_handle(handle) is not None or self._upload_path(handle).exists()
 
     def crop(self, image: ImageLike, box: Sequence[float], units: Units) -> str:
         left, top, right, bottom = pixel_box(box, units, self.image(image).size)
