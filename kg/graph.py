@@ -1,12 +1,11 @@
 """The graph tools: find, facts, paths and SPARQL."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice, pairwise, product
 from pathlib import Path
-
-import numpy as np
 
 from ..common.errors import NotFound, StillwebError, check_count
 from ..corpus.store import Corpus
@@ -148,7 +147,8 @@ class Graph:
         """
         term = self._term(entity)
         triples = sorted(self._triples.match(o=term)) if incoming else self._triples.match(term)
-        return [self._fact(*triple) for triple in triples if triple[1] not in self._names.naming_predicates]
+        label_of, naming = cache(self._names.label), self._names.naming_predicates
+        return [self._fact(*triple, label_of) for triple in triples if triple[1] not in naming]
 
     def paths(
         self,
@@ -197,7 +197,7 @@ class Graph:
             either = list(self._triples.match(a, None, b)), list(self._triples.match(b, None, a))
             # A fact that is stored in both directions is one step, not two.
             steps = {triple[1]: triple for triple in either[1] + either[0] if is_usable(triple[1])}
-            return [self._fact(*steps[predicate]) for predicate in sorted(steps)]
+            return [self._fact(*steps[predicate], self._names.label) for predicate in sorted(steps)]
 
         routes = shortest_paths(self._term(start), self._term(end), neighbours, max_hops, MAX_WORK)
         chains = (chain for route in routes for chain in product(*(between(*hop) for hop in pairwise(route))))
@@ -235,8 +235,9 @@ class Graph:
         return value_of(self._triples.terms.text(term))
 
     def _is_entity(self, term: int) -> bool:
-        place = self.files.entities.searchsorted(np.uint32(term))
-        return bool(place < len(self.files.entities) and self.files.entities[place] == term)
+        entities = self.files.entities.data
+        place = bisect_left(entities, term)
+        return place < len(entities) and entities[place] == term
 
     def _by_name(self, name: str) -> list[tuple[int, int]]:
         """(kind of match, term), best first: the shorter name, then the better connected entity."""
@@ -294,8 +295,8 @@ class Graph:
             images=tuple(target.name for target in targets if target.kind == "image"),
         )
 
-    def _fact(self, subject: int, predicate: int, value: int) -> Fact:
-        key, label = self._triples.terms.text(value), self._names.label(value)
+    def _fact(self, subject: int, predicate: int, value: int, label_of: Callable[[int], str]) -> Fact:
+        key, label = self._triples.terms.text(value), label_of(value)
         if self._is_entity(value):
             kind = "entity"
         elif target := target_of(self._corpus, key):
@@ -306,8 +307,8 @@ class Graph:
             self._value(subject),
             self._value(predicate),
             value_of(key),
-            self._names.label(subject),
-            self._names.label(predicate),
+            label_of(subject),
+            label_of(predicate),
             label,
             kind,
         )

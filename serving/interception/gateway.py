@@ -2,22 +2,25 @@
 
 import socket
 import ssl
+import sys
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import h11
 
 from ...corpus.urls import normalise_url
-from ..http.limits import MAX_BODY_BYTES
+from ..http.limits import MAX_BODY_BYTES, REMEMBERED_HOSTS
 from ..http.messages import TOO_LARGE, Refusal, Request, Response, text_response
 from .authority import Authority
 from .startup.sitecustomize import outside
 
 _TLS_GREETING = b"\x16"
 _LONGEST_HEAD = 2**17
+_normalised = lru_cache(REMEMBERED_HOSTS)(normalise_url)
 
 
 class Stream(NamedTuple):
@@ -108,6 +111,9 @@ def _receive(connection: socket.socket, http: h11.Connection) -> tuple[h11.Reque
         else:
             if http.they_are_waiting_for_100_continue:
                 connection.sendall(http.send(h11.InformationalResponse(status_code=100, headers=[])))
+            if sys.platform == "linux" and head:
+                # A client may hold its body back until its headers are acknowledged.
+                connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
             http.receive_data(connection.recv(2**16))
     return head, bytes(body)
 
@@ -116,7 +122,7 @@ def _request(head: h11.Request, body: bytes, scheme: str) -> Request:
     headers = {name.decode(): value.decode("latin-1") for name, value in head.headers}
     target = head.target.decode(errors="replace")
     url = f"{scheme}://{headers.get('host', '')}{target}" if target.startswith("/") else target
-    origin = normalise_url("/".join(url.split("/")[:3]).partition("?")[0])
+    origin = _normalised("/".join(url.split("/")[:3]).partition("?")[0])
     if origin is None:
         raise Refusal("it names no host")
     parts = urlsplit(url)
@@ -126,9 +132,13 @@ def _request(head: h11.Request, body: bytes, scheme: str) -> Request:
 
 
 def _send(connection: socket.socket, http: h11.Connection, reply: Response | Stream, with_body: bool) -> None:
-    stream = Stream(reply.status, reply.header_list(), [reply.body]) if isinstance(reply, Response) else reply
-    connection.sendall(http.send(h11.Response(status_code=stream.status, headers=stream.headers)))
-    for chunk in stream.chunks:
+    if isinstance(reply, Response):  # In one piece, so that the client wakes once.
+        head = http.send(h11.Response(status_code=reply.status, headers=reply.header_list()))
+        body = http.send(h11.Data(reply.body)) if with_body else b""
+        connection.sendall(head + body + http.send(h11.EndOfMessage()))
+        return
+    connection.sendall(http.send(h11.Response(status_code=reply.status, headers=reply.headers)))
+    for chunk in reply.chunks:
         if with_body and chunk:
             connection.sendall(http.send(h11.Data(chunk)))
     connection.sendall(http.send(h11.EndOfMessage()))

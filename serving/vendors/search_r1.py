@@ -12,9 +12,16 @@ _MOST_DOCUMENTS = 50_000
 _SPELLED_IN_FULL = 1e15
 
 
+def _text(visit: Visit, url: str) -> str:
+    """Most of reading a page is its links and pictures. Under conditions it is read whole, and may fail."""
+    source, pages = visit.web.source, visit.corpus.pages
+    record = pages.find(url) if source is source.visible else None
+    return visit.web.read(url).text if record is None else pages.teaser(record) or pages.texts.text(record)
+
+
 def _item(visit: Visit, result: Result, with_score: bool) -> dict[str, Any]:
     hit = result.hit
-    document = {"id": hit.id, "contents": f'"{hit.title}"\n{visit.web.read(hit.url).text}'}
+    document = {"id": hit.id, "contents": f'"{hit.title}"\n{_text(visit, hit.url)}'}
     return {"document": document, "score": float(hit.score)} if with_score else document
 
 

@@ -232,3 +232,10 @@ def test_under_exec_a_miss_fails_even_if_the_program_carries_on(execute):
     code = "import requests; print(requests.post('https://api.openai.com/v1/x', json={}).status_code)"
     done = execute("--tape", "api.openai.com", "--", sys.executable, "-c", code)
     assert (done.returncode, done.stdout) == (1, "400\n") and "--tape-record" in done.stderr
+
+
+def test_no_body_waits_for_a_delayed_acknowledgement(frozen):
+    """That takes 40 ms or more, in every call after a connection's first few."""
+    with intercept(frozen), requests.Session() as client:
+        replies = [client.post("https://google.serper.dev/search", json={"q": "buoy"}) for _ in range(30)]
+    assert min(each.elapsed for each in replies[15:]).total_seconds() < 0.035

@@ -14,6 +14,8 @@ import sys
 import threading
 import weakref
 from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 VARIABLE = "STILLWEB_GATEWAY"
@@ -23,6 +25,7 @@ outside = threading.local()
 """The gateway sets `outside.is_free` in its own threads, which must reach the real hosts."""
 
 
+@lru_cache(maxsize=256)
 def is_loopback(host: str) -> bool:
     try:
         address = ipaddress.ip_address(host.strip("[]").replace("::ffff:", ""))
@@ -79,6 +82,10 @@ def install(settings: dict[str, Any]) -> Callable[[], None]:
                     "127.0.0.1" if self.family == socket.AF_INET else "::ffff:127.0.0.1",
                     settings["port"],
                 )
+            if is_tcp and address[1] == settings["port"]:
+                # urllib3 leaves this off for a proxy, and then a body waits 40 ms behind its headers.
+                with suppress(OSError):
+                    self.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             return connect(self, address)
 
         return redirected
