@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from itertools import cycle, islice
 from statistics import median
 
@@ -13,9 +14,9 @@ CLIENTS = 120
 
 
 def call(connection, path, body=None):
-    connection.request(
-        "POST" if body else "GET", path, body and json.dumps(body), {"Content-Type": "application/json"}
-    )
+    """Addresses in a reply follow the Host header. With no port in it, two servers can be compared."""
+    headers = {"Content-Type": "application/json", "Host": "localhost"}
+    connection.request("POST" if body else "GET", path, body and json.dumps(body), headers)
     response = connection.getresponse()
     return response.status, response.read()
 
@@ -37,18 +38,28 @@ def mixed_requests(connection, queries):
         yield "/sparql", {"query": f'SELECT * {{ ?s rdfs:label "{query}"@en ; ?p ?o }}'}
 
 
-def measure(url, queries, seconds):
-    def connect():
-        return http.client.HTTPConnection(url.removeprefix("http://"), timeout=120)
+def connect(url):
+    return http.client.HTTPConnection(url.removeprefix("http://"), timeout=120)
 
-    own = connect()
-    requests = list(mixed_requests(own, queries))
-    serial = [call(own, *request) for request in requests]
-    end = time.monotonic() + seconds
+
+def serially(url, requests):
+    with closing(connect(url)) as connection:
+        return [call(connection, *request) for request in requests]
+
+
+def measure(url, queries, seconds):
+    with closing(connect(url)) as connection:
+        requests = list(mixed_requests(connection, queries))
+    return under_load(url, requests, serially(url, requests), seconds)
+
+
+def under_load(url, requests, serial, seconds):
+    own, end = connect(url), time.monotonic() + seconds
 
     def client(number):
-        connection, outcomes = connect(), []
-        for request, wanted in islice(cycle(zip(requests, serial, strict=True)), number, None):
+        connection, outcomes = connect(url), []
+        first = number * len(requests) // CLIENTS
+        for request, wanted in islice(cycle(zip(requests, serial, strict=True)), first, None):
             reply = call(connection, *request)
             outcomes.append((reply[0] != 200, reply != wanted))
             if time.monotonic() > end:
