@@ -1,12 +1,12 @@
 """The graph tools: find, facts, paths and SPARQL."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice, pairwise, product
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from ..common.errors import NotFound, StillwebError, check_count
 from ..common.lease import Lease
@@ -51,6 +51,12 @@ class Fact:
     object_label: str
     object_kind: str
     """One of: entity, literal, page, image, other (such as a class)."""
+
+
+def _words_of(name: str) -> list[str]:
+    if not isinstance(name, str):
+        raise StillwebError(f"An entity's name must be text, not {name!r}.")
+    return name_key(name[:1000])
 
 
 class GraphFiles:
@@ -125,6 +131,11 @@ class Graph:
         """
         return self._entity(self._term(entity))
 
+    def named(self, name: str) -> Entity | None:
+        """For Stillweb's own use. It is `entity`, but quick to say that there is none."""
+        term = self._exactly(name)
+        return None if term is None else self._entity(term)
+
     def linked_to(self, page_or_image: str, k: int = 10) -> list[Entity]:
         """Find the entities that link to a page or a picture.
 
@@ -160,7 +171,8 @@ class Graph:
         """
         term = self._term(entity)
         triples = sorted(self._triples.match(o=term)) if incoming else self._triples.match(term)
-        return [self._fact(*triple) for triple in triples if triple[1] not in self._names.naming_predicates]
+        label_of, naming = cache(self._names.label), self._names.naming_predicates
+        return [self._fact(*triple, label_of) for triple in triples if triple[1] not in naming]
 
     def paths(
         self,
@@ -209,7 +221,7 @@ class Graph:
             either = list(self._triples.match(a, None, b)), list(self._triples.match(b, None, a))
             # A fact that is stored in both directions is one step, not two.
             steps = {triple[1]: triple for triple in either[1] + either[0] if is_usable(triple[1])}
-            return [self._fact(*steps[predicate]) for predicate in sorted(steps)]
+            return [self._fact(*steps[predicate], self._names.label) for predicate in sorted(steps)]
 
         routes = shortest_paths(self._term(start), self._term(end), neighbours, max_hops, MAX_WORK)
         chains = (chain for route in routes for chain in product(*(between(*hop) for hop in pairwise(route))))
@@ -247,32 +259,47 @@ class Graph:
         return value_of(self._triples.terms.text(term))
 
     def _is_entity(self, term: int) -> bool:
-        place = self.files.entities.searchsorted(np.uint32(term))
-        return bool(place < len(self.files.entities) and self.files.entities[place] == term)
+        entities = self.files.entities.data
+        place = bisect_left(entities, term)
+        return place < len(entities) and entities[place] == term
 
     def _by_name(self, name: str) -> list[tuple[int, int]]:
         """(kind of match, term), best first: the shorter name, then the better connected entity."""
-        if not isinstance(name, str):
-            raise StillwebError(f"An entity's name must be text, not {name!r}.")
-        words = name_key(name[:1000])
+        words = _words_of(name)
         rows = self.files.name_rows.starting_with(f"{' '.join(words)} ".encode()) if words else range(0)
         matches: dict[int, tuple[int, int]] = {}
         for row in rows[:_MAX_NAME_MATCHES]:
             kind, length, term = map(int, self.files.name_rows[row].split(b"\t")[1].split())
             match = (kind if length == len(words) else PART, length)
             matches[term] = min(match, matches.get(term, match))
-        degree = {term: self._triples.count(term) + self._triples.count(o=term) for term in matches}
-        ranked = sorted(matches, key=lambda term: (matches[term], -degree[term], term))
+        ranked = sorted(matches, key=lambda term: (matches[term], -self._degree(term), term))
         return [(matches[term][0], term) for term in ranked]
+
+    def _exactly(self, name: str) -> int | None:
+        """The term with this id, or else the one that `_by_name` puts first, if that is its whole name."""
+        words, rows = _words_of(name), self.files.name_rows
+        if (term := self._triples.number(node_key(name))) is not None:
+            return term
+        # The rows of a whole name come before those of longer names, and those of labels first.
+        whole = f"{' '.join(words)} \t".encode()
+        first, matches = bisect_left(rows, whole), []
+        for row in range(first, min(first + _MAX_NAME_MATCHES, len(rows))):
+            if not rows[row].startswith(whole):
+                break
+            kind, _, term = map(int, rows[row].removeprefix(whole).split())
+            if kind == PART:
+                break
+            matches.append((kind, -self._degree(term), term))
+        return min(matches)[2] if matches else None
+
+    def _degree(self, term: int) -> int:
+        return self._triples.count(term) + self._triples.count(o=term)
 
     def _term(self, entity: Entity | str) -> int:
         name = entity.id if isinstance(entity, Entity) else entity
-        matches = self._by_name(name)
-        if (term := self._triples.number(node_key(name))) is not None:
+        if (term := self._exactly(name)) is not None:
             return term
-        if matches and matches[0][0] != PART:
-            return matches[0][1]
-        near = ", ".join(repr(self._names.label(term)) for _, term in matches[:3])
+        near = ", ".join(repr(self._names.label(term)) for _, term in self._by_name(name)[:3])
         raise NotFound(f"The graph has no entity {name[:200]!r}." + (f" Close: {near}." if near else ""))
 
     def _entity(self, term: int) -> Entity:
@@ -292,8 +319,8 @@ class Graph:
             images=tuple(target.name for target in targets if target.kind == "image"),
         )
 
-    def _fact(self, subject: int, predicate: int, value: int) -> Fact:
-        key, label = self._triples.terms.text(value), self._names.label(value)
+    def _fact(self, subject: int, predicate: int, value: int, label_of: Callable[[int], str]) -> Fact:
+        key, label = self._triples.terms.text(value), label_of(value)
         if self._is_entity(value):
             kind = "entity"
         elif target := target_of(self._corpus, key):
@@ -304,8 +331,8 @@ class Graph:
             self._value(subject),
             self._value(predicate),
             value_of(key),
-            self._names.label(subject),
-            self._names.label(predicate),
+            label_of(subject),
+            label_of(predicate),
             label,
             kind,
         )
