@@ -17,7 +17,7 @@ from .batching import Batcher
 from .partitions import Partitions
 from .products import by_faiss, by_kernel, by_matrix, by_torch, faiss_index
 
-_MOST_QUERIES, _FEW_QUERIES = 64, 12
+_MOST_QUERIES = 64
 _VARIABLE, _BACK_ENDS = "STILLWEB_VECTORS", ("stillweb", "faiss")
 Rows = Array | slice
 _EVERY_ROW = slice(None)
@@ -62,7 +62,7 @@ class VectorIndex:
         stacked = np.stack(queries).reshape(len(queries), self.vectors.shape[1])
         if self._on_gpu is not None:
             return by_torch(self._on_gpu, stacked)
-        return (by_kernel if len(queries) < _FEW_QUERIES else by_matrix)(self.vectors, stacked)
+        return by_kernel(self.vectors, stacked)
 
     def similarity(self, query: Array, allowed: Array | None = None) -> Array:
         """For each record, its highest dot product, or 0 if none is positive or none was looked at."""

@@ -4,6 +4,8 @@ The groups are found and probed in integers, with ties going to the lower number
 approximate, yet both the files and the results are the same on every machine.
 """
 
+from collections.abc import Callable
+from functools import partial
 from math import isqrt
 from pathlib import Path
 
@@ -17,15 +19,17 @@ from .products import by_kernel, by_matrix
 _FOLDER = "partitions"
 _ROUNDS, _SAMPLES_A_CENTRE, _BLOCK_ROWS = 8, 48, 4096
 _CENTRE_LENGTH = 192
+_OfCentres = Callable[[Array, Array], Array]
 
 
 def write_partitions(folder: Path, vectors: Array, probes: int) -> None:
     """Each group's vectors are stored again side by side, so that a search reads a few runs of the file."""
     if not len(vectors):
         return
-    centres = _centres(vectors, isqrt(len(vectors)))
+    nearest = partial(_nearest, by_kernel if len(vectors) >= LARGE else by_matrix)
+    centres = _centres(vectors, isqrt(len(vectors)), nearest)
     starts = progress(range(0, len(vectors), _BLOCK_ROWS), "Partitioning vectors")
-    groups = np.concatenate([_nearest(centres, vectors[at : at + _BLOCK_ROWS]) for at in starts])
+    groups = np.concatenate([nearest(centres, vectors[at : at + _BLOCK_ROWS]) for at in starts])
     rows, folder = np.argsort(groups, kind="stable"), folder / _FOLDER
     write_array(folder / "probes.u32", [min(probes, len(centres))])
     write_array(folder / "centres.i8", centres)
@@ -36,7 +40,7 @@ def write_partitions(folder: Path, vectors: Array, probes: int) -> None:
             writer.extend(vectors[rows[at : at + _BLOCK_ROWS]])
 
 
-def _centres(vectors: Array, count: int) -> Array:
+def _centres(vectors: Array, count: int, nearest: _OfCentres) -> Array:
     """Spherical k-means on a sample. A multiplicative hash draws it, as NumPy's generators may change."""
     order = np.argsort(np.arange(len(vectors), dtype=np.uint32) * np.uint32(2654435761))
     sample = vectors[order[: count * _SAMPLES_A_CENTRE]]
@@ -45,7 +49,7 @@ def _centres(vectors: Array, count: int) -> Array:
         sums = centres.astype(np.int64)  # So that a centre that nothing is nearest to stays where it is.
         for at in range(0, len(sample), _BLOCK_ROWS):
             block = sample[at : at + _BLOCK_ROWS]
-            for group, vector in zip(_nearest(centres, block).tolist(), block, strict=True):
+            for group, vector in zip(nearest(centres, block).tolist(), block, strict=True):
                 sums[group] += vector
         centres = _of_one_length(sums)
     return centres
@@ -56,8 +60,8 @@ def _of_one_length(sums: Array) -> Array:
     return np.asarray(np.rint(sums / lengths * _CENTRE_LENGTH).clip(-127, 127), np.int8)
 
 
-def _nearest(centres: Array, vectors: Array) -> Array:
-    return np.asarray(by_matrix(centres, vectors).argmax(axis=1))
+def _nearest(multiply: _OfCentres, centres: Array, vectors: Array) -> Array:
+    return np.asarray(multiply(centres, vectors).argmax(axis=1))
 
 
 class Partitions:

@@ -4,6 +4,7 @@ Every partial sum is an integer below 2**24, which float32 holds exactly. So the
 additions, which differs between CPUs, GPUs and thread counts, cannot change a score.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from ...common.workers import in_threads
 from ...corpus.tables import Array
 
 _BLOCK_ROWS, _ROWS_A_THREAD, _GPU_BLOCK_ROWS = 1024, 2**16, 2**16
+_MANY_QUERIES = 12
 
 
 def by_matrix(vectors: Array, queries: Array) -> Array:
@@ -26,12 +28,18 @@ def by_matrix(vectors: Array, queries: Array) -> Array:
 
 
 def by_kernel(vectors: Array, queries: Array) -> Array:
-    from ..kernels.products import products
+    from ..encoders.integer.layers import Linear
+    from ..kernels.products import products, tiled_products
 
-    narrow, out = queries.astype(np.int16), np.empty((len(queries), len(vectors)), np.int32)
+    out = np.empty((len(queries), len(vectors)), np.int32)
+    kernel = partial(products, vectors, narrow := queries.astype(np.int16))
+    # A query less its centre need not fit in bytes.
+    if len(queries) >= _MANY_QUERIES and abs(narrow).max(initial=0) <= 127:
+        layer = Linear.of(queries, np.zeros(0), np.zeros(0))
+        kernel = partial(tiled_products, vectors, layer.panels, layer.sums)
 
     def fill(start: int) -> None:
-        products(vectors, narrow, out, start, min(start + _ROWS_A_THREAD, len(vectors)))
+        kernel(out, start, min(start + _ROWS_A_THREAD, len(vectors)))
 
     list((in_threads if len(vectors) > _ROWS_A_THREAD else map)(fill, range(0, len(vectors), _ROWS_A_THREAD)))
     return out

@@ -216,6 +216,18 @@ def test_products_equal_integer_arithmetic(multiply, monkeypatch):
     check()
 
 
+@pytest.mark.parametrize(
+    ("rows", "queries", "width"), [(1, 12, 1), (97, 65, 259), (200, 130, 768), (0, 12, 8)]
+)
+def test_products_of_many_queries_equal_integer_arithmetic(rows, queries, width):
+    chance = np.random.default_rng(rows)
+    stored, asked = (chance.integers(-127, 128, (each, width), np.int8) for each in (rows, queries))
+    stored[:1], asked[0], asked[1] = 127, 127, -127
+    for factor in (1, 2):
+        wide = factor * asked.astype(np.int64)
+        assert np.array_equal(vectors.by_kernel(stored, wide), wide @ stored.T)
+
+
 def test_threads_that_wait_share_a_batch_and_its_failure():
     batcher, sizes, gate = Batcher(4), [], threading.Event()
 
