@@ -88,4 +88,4 @@ def _pool(process: int) -> ThreadPoolExecutor:
 
 
 def _rows(x: Array) -> Array:
-    return np.require(x, np.float32, "CW").reshape(-1, x.shape[-1])
+    return np.require(x, np.float32, ["C", "W"]).reshape(-1, x.shape[-1])

@@ -5,11 +5,13 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import chain
+from math import inf
 
 import numpy as np
 
 from ....common.errors import StillwebError, require, unknown
-from ....common.workers import core_count, in_threads
+from ....common.workers import Spread, core_count, in_threads
 from ....corpus.tables import Array
 from ....corpus.words import cause_of
 from . import rules
@@ -17,6 +19,7 @@ from .layers import Arithmetic, Linear, Norm, Tower
 from .reference import Reference
 
 VARIABLE = "STILLWEB_INT8"
+_TOKENS_IN_CACHE = 192
 Engine = Callable[[Tower, Sequence[Array]], list[Array]]
 """Gives each input's `Tower.states`."""
 
@@ -70,18 +73,27 @@ def _trials(ops: Arithmetic) -> Iterator[tuple[str, Array]]:
     yield "the largest sum", ops.linear(ops.load(signs[None] * rules.rotation_signs(2049)), largest)
 
 
-def in_batches(ops: Arithmetic) -> Engine:
+def _batches(inputs: Sequence[Array], most_tokens: float) -> list[list[int]]:
     """Inputs of one length go together. None is padded, so none can change another's result."""
+    by_length: dict[int, list[list[int]]] = {}
+    for place, each in enumerate(inputs):
+        batches = by_length.setdefault(len(each), [[]])
+        if len(batches[-1]) * len(each) >= most_tokens:
+            batches.append([])
+        batches[-1].append(place)
+    return [batch for batches in by_length.values() for batch in batches]
 
-    def states(tower: Tower, inputs: Sequence[Array]) -> list[Array]:
-        found: dict[int, Array] = {}
-        for length in {len(each) for each in inputs}:
-            places = [place for place, each in enumerate(inputs) if len(each) == length]
-            batch = np.stack([inputs[place] for place in places])
-            found |= zip(places, tower.states(ops, batch), strict=True)
-        return [found[place] for place in range(len(inputs))]
 
-    return states
+def _states(
+    ops: Arithmetic, tower: Tower, inputs: Sequence[Array], batches: list[list[int]], spread: Spread = map
+) -> list[Array]:
+    results = spread(lambda places: tower.states(ops, np.stack([inputs[each] for each in places])), batches)
+    found = dict(zip(chain(*batches), chain(*results), strict=True))
+    return [found[place] for place in range(len(inputs))]
+
+
+def in_batches(ops: Arithmetic) -> Engine:
+    return lambda tower, inputs: _states(ops, tower, inputs, _batches(inputs, inf))
 
 
 def _on_cpu() -> Engine:
@@ -90,9 +102,9 @@ def _on_cpu() -> Engine:
     check(Compiled(1))
 
     def states(tower: Tower, inputs: Sequence[Array]) -> list[Array]:
-        ops = Compiled(-(-core_count() // len(inputs)))
-        spread = in_threads if len(inputs) > 1 else map
-        return list(spread(lambda each: tower.states(ops, each[None])[0], inputs))
+        batches = _batches(inputs, _TOKENS_IN_CACHE)
+        ops = Compiled(-(-core_count() // len(batches)))
+        return _states(ops, tower, inputs, batches, in_threads if len(batches) > 1 else map)
 
     return states
 

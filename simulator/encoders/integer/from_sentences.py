@@ -55,8 +55,9 @@ def convert(root: Path) -> tuple[Model, bytes]:
         "model_max_length"
     )
     epsilon = config.get("layer_norm_eps", 1e-12)
+    stem, names = _FAMILIES[family]
     tower = Tower(
-        weights.blocks(*_FAMILIES[family], epsilon),
+        weights.blocks(stem, names, epsilon),
         config.get("n_heads") or config.get("num_attention_heads", 12),
         gate_of(config.get("activation") or config.get("hidden_act", "gelu")),
         positions[: int(min(length or rules.MOST_TOKENS, rules.MOST_TOKENS))],

@@ -17,7 +17,7 @@ _BLOCK: BlockNames = (
     ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"),
     *("self_attn.out_proj", "layer_norm1", "mlp.fc1", "mlp.fc2", "layer_norm2"),
 )
-_DEFAULTS = {
+_DEFAULTS: dict[str, Any] = {
     "siglip": {"hidden_act": "gelu_pytorch_tanh", "layer_norm_eps": 1e-6, "image_size": 224},
     "clip": {"hidden_act": "quick_gelu", "layer_norm_eps": 1e-5, "image_size": 224},
 }
@@ -35,12 +35,12 @@ def convert(folder: Path) -> tuple[Model, bytes]:
         for side in ("text", "vision")
     )
     tokenizer, weights = published_tokenizer(folder), Weights(weight_files(folder))
-    reading = _common(weights, "text_model", text) | {
+    reading: dict[str, Any] = _common(weights, "text_model", text) | {
         "words": weights.words("text_model.embeddings.token_embedding"),
         "exit_norm": weights.norm("text_model.final_layer_norm", text["layer_norm_eps"]),
         "pooling": "last",
     }
-    seeing = _common(weights, "vision_model", vision) | {
+    seeing: dict[str, Any] = _common(weights, "vision_model", vision) | {
         "patches": weights.patches("vision_model.embeddings.patch_embedding"),
         "exit_norm": weights.norm("vision_model.post_layernorm", vision["layer_norm_eps"]),
     }
