@@ -4,6 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
+import numpy as np
+from PIL import Image
+
 from ..common.errors import NotFound, Unavailable
 from ..corpus.records import Page
 from ..corpus.tables import Array
@@ -117,6 +120,12 @@ class SnapshotSource:
         self.search(TextSearch("a", 1))
         if pictures:
             self.search_images("a", 1, 0, None)
+
+    def likeness(self, picture: Image.Image, handles: Sequence[str]) -> int | None:
+        pictures = self.snapshot.corpus.pictures
+        wanted = np.zeros(len(pictures), bool)
+        wanted[[each for each in map(pictures.with_handle, handles) if each is not None]] = True
+        return int(self.picture_ranker(wanted).by_picture(picture)[wanted].max()) if wanted.any() else None
 
     def picture_ranker(self, allowed: Array | None = None) -> ImageRanker:
         snapshot = self.snapshot

@@ -330,11 +330,7 @@ class Web:
         Returns:
             The best score that reverse search gives any of them, or None if the snapshot has none of them.
         """
-        known = map(self._snapshot.corpus.pictures.with_handle, handles)
-        records = [each for each in known if each is not None]
-        return (
-            int(self.source.visible.picture_ranker().by_picture(picture)[records].max()) if records else None
-        )
+        return self.source.visible.likeness(picture, handles)
 
     def fit_to_words(self, picture: Image.Image, words: str) -> tuple[int, float] | None:
         """Measure how well a picture fits a description.

@@ -122,6 +122,13 @@ def test_a_search_goes_beyond_the_nearest_partitions_for_the_few_pictures_left(b
         assert url in [hit.image_url for hit in web.reverse_search(pennant("red"))]
 
 
+def test_likeness_looks_at_the_given_pictures_in_whichever_partition(built):
+    exact, narrow = Web.open(built("exact")), Web.open(built("narrow", probes=1))
+    handles = [hit.image for hit in exact.reverse_search(pennant("red"))]
+    scores = [[web.likeness(pennant("red"), [each]) for each in handles] for web in (exact, narrow)]
+    assert len(handles) == 4 and all(scores[0]) and scores[0] == scores[1]
+
+
 def test_faiss_gives_the_same_results(built, monkeypatch):
     faiss, folder, made = pytest.importorskip("faiss"), built("exact"), []
     expected, index = digest_of(folder), faiss.IndexScalarQuantizer
