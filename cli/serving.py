@@ -132,7 +132,7 @@ def _shareable(file: str | None) -> dict[str, Any] | None:
             "Faults need a single worker, because a fault depends on how often its call has failed, and each "
             "worker would count only its own. Leave out --workers, or the faults."
         )
-    return conditions and conditions.stated()
+    return conditions.stated() if conditions else None
 
 
 def _worker_application(

@@ -10,8 +10,11 @@ set -euo pipefail
 TESTS=(
   tests/test_stored.py::test_the_snapshot_gives_the_same_results
   tests/test_stored.py::test_a_pack_with_redirects_opens_and_an_http_tape_replays
+  tests/test_stored.py::test_a_partitioned_snapshot_gives_the_same_approximate_results
   tests/test_stored.py::test_runs_replay_to_their_digests
   tests/snapshots/test_fiction.py::test_the_world_builds_to_its_pinned_id
+  tests/simulator/test_integer_vectors.py
+  tests/simulator/test_partitions.py::test_the_files_and_results_are_the_same_everywhere_and_with_kernels
 )
 WINDOWS_TESTS=(
   tests/simulator/test_closing.py::test_rebuilding_over_an_open_snapshot_replaces_it_whole_or_says_to_close_it

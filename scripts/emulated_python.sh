@@ -10,8 +10,7 @@ set -euo pipefail
 
 # Wine 8 lacks functions that later releases of CPython call.
 PYTHON_VERSION=3.11
-EXTRAS='test'
-MORE_PACKAGES=(huggingface_hub ml_dtypes safetensors 'tokenizers<1')
+EXTRAS='int8,test'
 
 if [[ $# -lt 2 || $# -gt 3 || ! $1 =~ ^(windows|arm)$ ]]; then
   echo "Usage: $0 windows|arm FOLDER [WHEEL]" >&2
@@ -48,7 +47,7 @@ pip_install() {
   fi
   "$uv" pip install --quiet --target "$site_packages" --only-binary :all: \
     --python-platform "$platform" --python-version "$PYTHON_VERSION" \
-    --reinstall-package stillweb "${wheel}[$EXTRAS]" "${MORE_PACKAGES[@]}"
+    --reinstall-package stillweb "${wheel}[$EXTRAS]"
 }
 
 set_up_windows() {

@@ -15,6 +15,7 @@ from stillweb.simulator.storage.verification import verify
 from stillweb.simulator.versions import RESULTS_VERSIONS
 
 STORED, SECOND = TESTS / "stored/format-1", TESTS / "stored/format-2"
+PARTITIONED = TESTS / "stored/format-3/partitioned.pack"
 RUNS = [
     *((STORED / name, "") for name in ("laptop-vlm", "scripted", "scripted-direct")),
     *((SECOND / f"{name}-pixel-searcher", SECOND / "harbour.pack") for name in ("laptop", "scripted")),
@@ -45,6 +46,16 @@ def test_a_later_results_version_changes_new_snapshots_alone(tmp_path, monkeypat
 def test_the_snapshot_passes_every_probe():
     verdict = verify(STORED / "harbour")
     assert (verdict.problems, verdict.unchecked) == ((), ())
+
+
+def test_a_partitioned_snapshot_gives_the_same_approximate_results():
+    hits = Web.open(PARTITIONED).reverse_search("https://harbour.test/pictures/1.bmp")
+    assert [hit.score for hit in hits] == [1_000_000, 937_446, 936_129]  # Of its four pictures.
+
+
+@pytest.mark.models(extra="int8")
+def test_a_snapshot_of_the_integer_encoders_gives_the_same_results():
+    assert every_tool_digest(Web.open(PARTITIONED), ("dense", "hybrid")) == "a104e5de99fa3463"
 
 
 def test_a_pack_with_redirects_opens_and_an_http_tape_replays():

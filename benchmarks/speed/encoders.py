@@ -10,11 +10,12 @@ from .measuring import ONE_THREAD, in_a_process, seconds
 _ROUNDS = 9
 _WORDS = "a red maple leaf on a white square between two bands"
 _FIRST_SEARCH = """
-import json, resource, sys
+import json, pathlib, re, sys
 from stillweb import Web
 web = Web.open(sys.argv[1])
 assert {call} and "torch" not in sys.modules
-print(json.dumps(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6))
+# getrusage would give the peak of the process that started this one.
+print(json.dumps(int(re.search("VmHWM:(.*)kB", pathlib.Path("/proc/self/status").read_text())[1]) / 1e6))
 """
 
 

@@ -1,4 +1,4 @@
-"""`stillweb serve` under 120 clients, with wrk; a call under `exec`; and what encoding a query costs."""
+"""`stillweb serve` under 120 clients, with wrk, and a call under `exec`."""
 
 import json
 import re
@@ -9,7 +9,6 @@ import tempfile
 import threading
 import time
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -17,7 +16,7 @@ import httpx
 from load import serially, under_load
 
 from . import corpora
-from .measuring import quickest, seconds, snapshot
+from .measuring import seconds, snapshot
 
 _SECONDS, _ROUNDS = 2, 7
 _STILLWEB = (sys.executable, "-m", "stillweb.cli")
@@ -147,19 +146,3 @@ def lanes(world):
         "text beside pictures, ms": beside,
         "a picture, ms": statistics.median(slow),
     }
-
-
-def encoding(world):
-    from stillweb.simulator import Web
-    from stillweb.simulator.encoders.lazy import SIGLIP2, LazyEncoder
-
-    web = Web.open(world)
-    handle = web.graph.entity("Peru").images[0]
-    inputs, works = {"query": "a red maple leaf", "image": web.image(handle)}, {}
-    for precision in ("exact", "fast"):
-        encoder = LazyEncoder(SIGLIP2, "image", precision)
-        for role, item in inputs.items():
-            for size in (1, 8):
-                works[f"{role}, {precision}, {size} at once"] = partial(encoder.encode, [item] * size, role)
-    works["reverse search for a stored picture"] = partial(web.reverse_search, handle)
-    return {"ms a call": {label: 1000 * each for label, each in quickest(works, 3).items()}}

@@ -56,7 +56,7 @@ def vectors(count):
 
 
 def clustered(count):
-    """Blocks of vectors, and then one of queries. Each is a topic, one of its subjects and noise, of equal size."""
+    """Blocks of vectors, then one of queries. Each is equal parts topic, subject and noise."""
     chance = np.random.default_rng(0)
 
     def directions(count):
