@@ -24,6 +24,7 @@ def add_commands(commands: Commands) -> None:
     add(parser, "--batch-size N", "inputs to an encoder at once (default 8)", type=int)
     add(parser, "--entity-pages", "give each entity a page (default: if there is no page)", action=switch)
     add(parser, "--derive-graph", "make a graph from the pages (default: if there is none)", action=switch)
+    add(parser, "--results-version N", "the rules by which it answers queries (default 2)", type=int)
     add(parser, "--strict", "fail if any file or row cannot be read")
     add_ray(parser)
     add_command(commands, "info", info, snapshot=True)
@@ -49,7 +50,7 @@ def build(options: argparse.Namespace) -> int:
     from .. import simulator
 
     given = picked(options, "base_url image_encoder text_encoder precision regions probes batch_size")
-    given |= picked(options, "entity_pages derive_graph strict ray")
+    given |= picked(options, "entity_pages derive_graph results_version strict ray")
     report = simulator.build(options.sources, options.out, **given)
     built = f"Built {options.out}: {_contents(report.pages, report.images, report.entities)}"
     return show(

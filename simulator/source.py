@@ -77,7 +77,7 @@ class SnapshotSource:
         raise NotFound(f"The snapshot has no page {url[:200]!r}." + " That is a picture." * is_picture)
 
     def search_images(self, query: str, k: int, offset: int, image: ImageLike | None) -> list[ImageHit]:
-        parsed = self.snapshot.rules.parse_query(query)
+        parsed = self.snapshot.parse_query(query)
         picture = None if image is None else self.handles.image(image)
         if not ((parsed.terms or picture) and len(self.snapshot.corpus.pictures)):
             return []

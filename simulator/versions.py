@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..corpus.tables import Table
+from .text import grammar, spelling
 from .text.index import TextIndex
 from .text.query import Query, parse_query
 from .text.rankers import Bm25Ranker, Ranker
-from .text.snippets import snippets_of
+from .text.snippets import Cutter, snippets_of
 from .text.terms import terms_of
 
 
@@ -15,8 +15,13 @@ class Rules(NamedTuple):
     terms_of: Callable[[str], list[str]]
     parse_query: Callable[[str], Query]
     keyword_ranker: Callable[[TextIndex], Ranker]
-    snippets_of: Callable[[TextIndex, Table, list[str], list[int]], list[str]]
+    snippets_of: Cutter
+    has_variants: bool = False
+    """Whether the indexes know other languages and spellings, and what the operators ask about."""
 
 
-RESULTS_VERSIONS = {1: Rules(terms_of, parse_query, Bm25Ranker, snippets_of)}
-"""A build takes the newest."""
+RESULTS_VERSIONS = {
+    1: Rules(terms_of, parse_query, Bm25Ranker, snippets_of),
+    2: Rules(spelling.terms_of, grammar.parse_query, Bm25Ranker, snippets_of, has_variants=True),
+}
+"""A build takes the newest, unless it is told otherwise."""

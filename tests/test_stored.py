@@ -31,12 +31,12 @@ def test_the_snapshot_gives_the_same_results():
 def test_a_later_results_version_changes_new_snapshots_alone(tmp_path, monkeypatch):
     first = RESULTS_VERSIONS[1]
     shouting = first._replace(snippets_of=lambda *given: [e.upper() for e in first.snippets_of(*given)])
-    monkeypatch.setitem(RESULTS_VERSIONS, 2, shouting)
+    monkeypatch.setitem(RESULTS_VERSIONS, 99, shouting)
     build(write_harbour(tmp_path / "in"), tmp_path / "new", image_encoder="none")
     assert Web.open(tmp_path / "new").search("Tern")[0].snippet.isupper()
     test_the_snapshot_gives_the_same_results()
     assert replay(STORED / "scripted").differing == ()
-    monkeypatch.delitem(RESULTS_VERSIONS, 2)
+    monkeypatch.delitem(RESULTS_VERSIONS, 99)
     with pytest.raises(StillwebError, match="Upgrade"):
         Web.open(tmp_path / "new")
 

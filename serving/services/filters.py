@@ -75,7 +75,7 @@ def google_filter(tbs: str, lr: str = "") -> Filter:
 
 
 def with_operators(query: str, given: Filter) -> tuple[str, Filter]:
-    """Move Google's operators that `Web` does not know from the query into the filter."""
+    """Move the operators that results version 1 does not know from the query into the filter."""
     if ":" not in query:
         return query, given
     for name, quoted, bare in _OPERATOR.findall(query):

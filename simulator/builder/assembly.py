@@ -29,16 +29,16 @@ from ..encoders.lazy import LazyEncoder
 from ..encoders.remote import RemoteEncoder
 from ..images.basic import BASIC, colour_and_layout
 from ..images.centring import write_centring
-from ..images.indexing import write_caption_index, write_picture_vectors
+from ..images.indexing import write_picture_vectors
 from ..storage.manifest import Manifest
 from ..storage.probes import Probe, make_probes
 from ..text.duplicates import duplicate_groups
 from ..text.index import Tokens
-from ..text.indexing import write_text_index
 from ..text.rankers import passages
 from ..vectors.index import PictureVectors, VectorIndex, write_vectors
 from ..vectors.partitions import write_partitions
 from ..versions import RESULTS_VERSIONS
+from ..word_indexes import write_word_indexes
 from .extraction import Extraction
 from .publish import stored_files
 from .settings import Settings
@@ -113,11 +113,11 @@ def assemble(
     if is_partitioned:
         for owners in sorted((folder / "vectors").rglob("owners.u32")):
             write_partitions(owners.parent, VectorIndex(owners.parent, 0).vectors, settings.probes)
-    unrecorded = ("batch_size",) if settings.probes else ("batch_size", "probes")
+    unrecorded = ["batch_size", "results_version", *([] if settings.probes else ["probes"])]
     files = progress(stored_files(folder).items(), "Hashing")
     manifest = Manifest(
         format=3 if is_partitioned else 2 if corpus.pages.redirects else 1,
-        results_version=max(RESULTS_VERSIONS),
+        results_version=settings.results_version,
         id="",
         counts=counts | {"entities": len(read_array(folder / "graph/entities.u32"))},
         recipe={name: value for name, value in asdict(settings).items() if name not in unrecorded},
@@ -125,7 +125,7 @@ def assemble(
         skipped=[asdict(each) for each in materials.skipped],
         encoders={modality: asdict(encoder.spec) for modality, encoder in encoders.items()},
         libraries=installed_versions(_LIBRARIES + (_MODEL_LIBRARIES if encoders else ())),
-        probes=_probes(folder, _exact(encoders, settings), materials),
+        probes=_probes(folder, _exact(encoders, settings), materials, settings.results_version),
         files={name: {"bytes": path.stat().st_size, "sha256": file_sha256(path)} for name, path in files},
     )
     manifest = replace(manifest, id=manifest.content_id())
@@ -159,10 +159,10 @@ def _write_records_and_triples(folder: Path, materials: Materials, settings: Set
     return entities
 
 
-def _probes(folder: Path, encoders: dict[str, Encoder], materials: Materials) -> list[Probe]:
+def _probes(folder: Path, encoders: dict[str, Encoder], materials: Materials, version: int) -> list[Probe]:
     known = {key: materials.known_probes.get(each.spec.revision, []) for key, each in encoders.items()}
     made = make_probes(
-        folder, {key: each for key, each in encoders.items() if not known[key]}, materials.work
+        folder, {key: each for key, each in encoders.items() if not known[key]}, materials.work, version
     )
     return made + [probe for probes in known.values() for probe in probes]
 
@@ -177,9 +177,8 @@ def _exact(encoders: dict[str, Encoder], settings: Settings) -> dict[str, Encode
 
 
 def _write_indexes(folder: Path, corpus: Corpus, settings: Settings) -> None:
-    write_text_index(folder / "index/text", corpus.pages.titles_and_texts(), len(corpus.pages))
-    write_array(folder / "pages/group.u32", duplicate_groups(Tokens(folder / "index/text")))
-    write_caption_index(folder / "index/captions", corpus)
+    write_word_indexes(folder / "index", corpus, RESULTS_VERSIONS[settings.results_version])
+    write_array(folder / "pages/group.u32", duplicate_groups(Tokens(folder / "index/text", as_english=True)))
     describe = partial(map, colour_and_layout)
     write_picture_vectors(folder / "index/basic", corpus.pictures, settings.regions, describe, "Colours")
 

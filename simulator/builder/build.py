@@ -41,6 +41,7 @@ def build(
     derive_graph: bool | None = None,
     strict: bool = False,
     ray: str | None = None,
+    results_version: int | None = None,
 ) -> BuildReport:
     """Freeze pages, pictures and a graph as a snapshot. A keyword that is given overrides the recipe.
 
@@ -59,6 +60,8 @@ def build(
         derive_graph: Whether to make a graph from the pages. By default this is done if there is none.
         strict: Whether a file or row that cannot be read is an error.
         ray: The address of a Ray cluster, which then extracts and encodes.
+        results_version: The rules by which the snapshot answers queries. By default it is the newest, or
+            that of a snapshot among the sources.
 
     Returns:
         The snapshot's id and size, and what was skipped.
@@ -84,6 +87,7 @@ def build(
         "batch_size": batch_size,
         "entity_pages": entity_pages,
         "derive_graph": derive_graph,
+        "results_version": results_version,
     }
     listed, settings = load_recipe(sources, overrides)
     try:

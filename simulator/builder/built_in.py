@@ -73,7 +73,9 @@ def assemble_world(world: World, draft: Path, scratch: Path, encoder: Encoder | 
             for triple in world.triples:
                 accept(triple)
         write_hidden(draft, world.visual_facts, world.question_pictures)
-        return assemble(draft, materials, Settings() if encoder else Settings(image_encoder=BASIC), encoder)
+        # Stored runs need these worlds as they are.
+        settings = Settings(image_encoder=SIGLIP2.name if encoder else BASIC, results_version=1)
+        return assemble(draft, materials, settings, encoder)
 
 
 def build_fiction(size: fiction.Size, folder: Path) -> None:

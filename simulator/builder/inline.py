@@ -15,6 +15,7 @@ from ...corpus.readers.markdown import read_markdown
 from ...corpus.readers.streams import read_bytes
 from ...corpus.records import PictureFile
 from ...corpus.urls import DEFAULT_BASE_URL, normalise_url
+from ..versions import RESULTS_VERSIONS
 from .assembly import Materials, assemble, gathering
 from .settings import Settings
 
@@ -28,6 +29,7 @@ def declare(
     pages: Mapping[str, str] | None = None,
     images: Mapping[str, PictureLike] | None = None,
     facts: str = "",
+    results_version: int = max(RESULTS_VERSIONS),
 ) -> None:
     """Pages are Markdown or HTML by URL, pictures' paths start at `beside`, and facts are Turtle."""
     if not (
@@ -52,7 +54,11 @@ def declare(
                 raise StillwebError(f"Cannot read the picture {name}: {error}") from error
         if facts:
             _add_facts(facts, Path(scratch) / "facts.ttl", materials)
-        assemble(out, materials, Settings(image_encoder="none", derive_graph=False))
+        assemble(
+            out,
+            materials,
+            Settings(image_encoder="none", derive_graph=False, results_version=results_version),
+        )
 
 
 def _url(name: str) -> str:

@@ -74,14 +74,17 @@ def load_recipe(
         recipe = Recipe.model_validate(fields | {k: v for k, v in overrides.items() if v is not None})
         sources = [_completed(source, folder, recipe.base_url) for source in recipe.sources]
         sources.sort(key=lambda source: (source.base_url, source.name, source.licence, source.credit))
-        # A snapshot among the sources lends its vectors, so its encoders are the default.
-        earlier = next(
-            (Manifest.read(each.path).recipe for each in sources if is_snapshot_folder(each.path)), {}
-        )
-        inherited = {name: earlier[name] for name in _INHERITED if name in earlier}
+        earlier = next((Manifest.read(each.path) for each in sources if is_snapshot_folder(each.path)), None)
+        inherited = _inherited(earlier) if earlier else {}
         return sources, TypeAdapter(Settings).validate_python(inherited | (recipe.model_extra or {}))
     except ValidationError as error:
         raise StillwebError(f"In {where}: {describe_invalid(error)}.") from error
+
+
+def _inherited(manifest: Manifest) -> dict[str, Any]:
+    """A snapshot among the sources lends its vectors, so its settings are the defaults."""
+    settings = {name: manifest.recipe[name] for name in _INHERITED if name in manifest.recipe}
+    return settings | {"results_version": manifest.results_version}
 
 
 def _completed(source: Source, folder: Path, base_url: str) -> Source:

@@ -1,11 +1,12 @@
 """How a snapshot is built. A plain class, so that a test's tiny world need not wait for pydantic."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from ...common.errors import StillwebError, check_count
 from ..encoders.base import Precision
 from ..encoders.lazy import SIGLIP2
+from ..versions import RESULTS_VERSIONS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,11 +25,15 @@ class Settings:
     """None: if the sources have a graph and no page."""
     derive_graph: bool | None = None
     """None: if the sources have no graph."""
+    results_version: int = field(default_factory=lambda: max(RESULTS_VERSIONS))
 
     def __post_init__(self) -> None:
         check_count("passages", self.passages, 1)
         check_count("probes", self.probes)
         check_count("batch_size", self.batch_size, 1)
+        if self.results_version not in RESULTS_VERSIONS:
+            known = " or ".join(map(str, RESULTS_VERSIONS))
+            raise StillwebError(f"results_version must be {known}, not {self.results_version}.")
         if not (self.image_encoder and self.text_encoder):
             raise StillwebError('An encoder is a model\'s name, or "none".')
         if self.entity_pages and self.derive_graph:

@@ -69,7 +69,7 @@ class ConditionedSource:
         ]
         # A planted page has no date or language, by which a filter could judge it.
         plants = () if asked.keep else conditions.plant
-        return with_planted(plants, asked.query, snapshot.rules.parse_query, results)[asked.offset : end]
+        return with_planted(plants, asked.query, snapshot.parse_query, results)[asked.offset : end]
 
     def read(self, url: str) -> Page:
         page = planted_page(self._conditions.plant, url) or self.visible.read(url)

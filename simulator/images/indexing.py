@@ -10,7 +10,7 @@ from ...common.progress import progress
 from ...corpus.pictures import decode
 from ...corpus.store import Corpus, Pictures
 from ...corpus.tables import Array
-from ..text.indexing import write_text_index
+from ..text.bulk_terms import Page
 from ..vectors.index import write_vectors
 from .boxes import Box
 from .regions import region_boxes
@@ -19,15 +19,14 @@ _CAPTIONS_A_PICTURE = 4
 Embed = Callable[[Iterable[Image.Image]], Iterable[Array]]
 
 
-def write_caption_index(folder: Path, corpus: Corpus) -> None:
-    def descriptions() -> Iterator[tuple[str, str]]:
-        for number in range(len(corpus.pictures)):
-            placements = list(islice(corpus.pictures.placements(number), _CAPTIONS_A_PICTURE))
-            texts = [text for placement in placements for text in (placement.alt, placement.caption)]
-            texts += [corpus.pages.title(placement.page) for placement in placements[:1]]
-            yield "", "\n".join(dict.fromkeys(texts))
-
-    write_text_index(folder, descriptions(), len(corpus.pictures))
+def descriptions(corpus: Corpus) -> Iterator[Page]:
+    """Each picture's captions, with the title and language of its first page."""
+    for number in range(len(corpus.pictures)):
+        placements = list(islice(corpus.pictures.placements(number), _CAPTIONS_A_PICTURE))
+        texts = [text for placement in placements for text in (placement.alt, placement.caption)]
+        pages = [corpus.pages.records.json(placement.page) for placement in placements[:1]]
+        texts += [page["title"] for page in pages]
+        yield "", "\n".join(dict.fromkeys(texts)), pages[0]["language"] if pages else ""
 
 
 def write_picture_vectors(folder: Path, pictures: Pictures, regions: bool, embed: Embed, label: str) -> None:

@@ -1,5 +1,6 @@
 """The two image rankers, and the hits that they give."""
 
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -12,6 +13,8 @@ from ..encoders.base import Encoder
 from ..hits import ImageHit
 from ..ordering import FUSION_OFFSET, FUSION_SCALE, best_first, page_of_results
 from ..storage.snapshot import Snapshot
+from ..text.clauses import AllOf, Dated, FileType, Test, Words, is_only_words, satisfying
+from ..text.matching import passing
 from ..text.query import Query
 from .basic import BASIC, CEILING, colour_and_layout
 from .centring import CentredVectors
@@ -36,7 +39,7 @@ class BasicRanker:
         self._snapshot = snapshot
 
     def by_text(self, query: Query) -> Array:
-        return self._snapshot.caption_index.bm25(query.terms)
+        return self._snapshot.caption_index.scores(query)
 
     def by_picture(self, picture: Image.Image) -> Array:
         vector = colour_and_layout(picture)
@@ -90,12 +93,29 @@ def fused(rankings: list[Array], allowed: Array) -> Array:
 
 
 def allowed_pictures(snapshot: Snapshot, query: Query) -> Array:
-    """site: looks at a picture's own URL, and exclusions at its captions."""
+    """Exclusions look at a picture's captions. In results version 1, site: looks only at its own URL."""
+    if query.clauses:
+        # A description in quotes need not be in a caption, since a model may rank by the pixels alone.
+        clauses = tuple(each for each in query.clauses if not is_only_words(each))
+        return satisfying(AllOf(clauses), snapshot.corpus.pictures.latest.copy(), partial(_passing, snapshot))
     allowed = snapshot.corpus.pictures.newest_on(query.sites, query.excluded_sites)
     for phrase in query.excluded:
         for record in np.flatnonzero(snapshot.caption_index.with_all(phrase)).tolist():
             allowed[record] &= not snapshot.caption_index.has_phrase(record, phrase)
     return allowed
+
+
+def _passing(snapshot: Snapshot, test: Test, among: Array) -> Array:
+    """A picture has the address, title and date of any page that shows it, as well as its own."""
+    (pages, pictures), captions = snapshot.corpus, snapshot.caption_index
+    own = passing(pictures, captions, test, among)
+    if isinstance(test, FileType) or (isinstance(test, Words) and not test.in_title):
+        return own
+    shown = passing(pages, snapshot.text_index, test, pages.latest)[captions.facts.placed_on]
+    on_a_page = np.diff(np.concatenate(([0], shown.cumsum()))[pictures.first_placement]) > 0
+    if isinstance(test, Dated):  # The day of its capture counts only if it is on no page.
+        own = own & (np.diff(pictures.first_placement) == 0)
+    return np.asarray(own | among & on_a_page)
 
 
 def image_hits(corpus: Corpus, scores: Array, allowed: Array, k: int, offset: int) -> list[ImageHit]:

@@ -1,7 +1,8 @@
 """Small computations stored with their results, which show whether this machine gives the same bytes."""
 
 import base64
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,25 +12,30 @@ from PIL import Image, WebPImagePlugin, features  # noqa: F401 - or Pillow loads
 from ...common.canonical import digest
 from ...corpus.cache import WorkCache
 from ...corpus.pictures import decode, pixel_hash, saved
-from ...corpus.store import Corpus
-from ...corpus.tables import Array
-from ...corpus.words import folded_words
+from ...corpus.store import Corpus, Pages
+from ...corpus.tables import Array, Table, read_array
+from ...corpus.words import WORD, folded_words
 from ..encoders.base import Encoder, Input, Role
 from ..encoders.caching import encode_all
 from ..ordering import best_first, page_of_results
 from ..text.index import TextIndex
+from ..text.snippets import snippets_for
+from ..text.stemming import STEMMERS, stem_in
+from ..text.terms import MAX_TERM
 from ..vectors.index import VectorIndex
 from ..versions import RESULTS_VERSIONS, Rules
 
 Probe = dict[str, Any]
 Encode = Callable[[str, Input, Role], Array]
 
-QUICK_KINDS = ("decode", "resize", "tokenise", "stem")
+QUICK_KINDS = ("decode", "resize", "tokenise", "stem", "spelling", "stem-language")
 _SCRIPTS = "Straße İstanbul ǅungla ﬁn ｶﾀｶﾅ 서울은 東京都 Ελλάς МОСКВА́ ٱلْعَرَبِيَّة ½ Ⅷ naïve"
 _ENGLISH = (
     "generously running universities organization emergency dying skies news added evening pasted "
     "biologist internationally communism capitals highest C++ U2 6,746 Peru's"
 )
+_SPELLINGS = "Hawaiʻi 1931² km² ١٩٥٢ १९४७ القـــاهرة الدورى ﻛﺘﺎﺏ"
+_PAGES_A_LANGUAGE, _WORDS_A_LANGUAGE = 5, 60
 _SENTENCE = "a red maple leaf on a white square"
 _CODECS = {"JPEG": "jpg", "PNG": "zlib", "WEBP": "webp"}
 
@@ -43,7 +49,7 @@ def encoder_inputs(modality: str) -> dict[Role, Input]:
     return {"image": probe_picture(), "query": _SENTENCE} if modality == "image" else {"query": _SENTENCE}
 
 
-def make_probes(folder: Path, encoders: Mapping[str, Encoder], work: WorkCache) -> list[Probe]:
+def make_probes(folder: Path, encoders: Mapping[str, Encoder], work: WorkCache, version: int) -> list[Probe]:
     pages = Corpus.open(folder).pages
     titles = [pages.title(number) for number in range(len(pages))[:: max(len(pages) // 3, 1)]]
     questions: list[tuple[str, str, Any]] = [
@@ -51,6 +57,7 @@ def make_probes(folder: Path, encoders: Mapping[str, Encoder], work: WorkCache) 
         ("resize", "pillow", [[224, 224], [7, 5]]),
         ("tokenise", "Python's unicodedata", _SCRIPTS),
         ("stem", "PyStemmer", _ENGLISH),
+        *(_variant_questions(folder, pages) if RESULTS_VERSIONS[version].has_variants else ()),
         ("rank", "numpy", [*titles, _ENGLISH]),
         ("rank-vectors", "numpy", None),
         *(
@@ -68,10 +75,23 @@ def make_probes(folder: Path, encoders: Mapping[str, Encoder], work: WorkCache) 
             "kind": kind,
             "library": library,
             "input": given,
-            "expected": answer(kind, given, folder, encode, max(RESULTS_VERSIONS)),
+            "expected": answer(kind, given, folder, encode, version),
         }
         for kind, library, given in questions
     ]
+
+
+def _variant_questions(folder: Path, pages: Pages) -> Iterator[tuple[str, str, Any]]:
+    """Each stemmer in use is asked about the longest words of its first pages."""
+    yield "spelling", "Python's unicodedata", _SPELLINGS
+    languages = read_array(folder / "pages/language.u32")
+    for code, language in enumerate(map(bytes.decode, Table(folder / "pages/language_names"))):
+        if language in STEMMERS:
+            numbers = np.flatnonzero(languages == code)[:_PAGES_A_LANGUAGE].tolist()
+            texts = (f"{pages.title(number)} {pages.texts.text(number)[:5000]}" for number in numbers)
+            words = {word[:MAX_TERM] for text in texts for word in WORD.findall(text)}
+            longest = sorted(words, key=lambda word: (-len(word), word))[:_WORDS_A_LANGUAGE]
+            yield "stem-language", "PyStemmer", [language, " ".join(longest)]
 
 
 def _saved(format_name: str) -> str:
@@ -88,8 +108,10 @@ def answer(kind: str, given: Any, folder: Path, encode: Encode, version: int) ->
         result = [pixel_hash(probe_picture().resize(tuple(size), each)) for size in given for each in filters]
     elif kind == "tokenise":
         result = folded_words(given)
-    elif kind == "stem":
+    elif kind in ("stem", "spelling"):
         result = rules.terms_of(given)
+    elif kind == "stem-language":
+        result = [stem_in(given[0], word) for word in given[1].split()]
     elif kind == "rank":
         result = [_top_pages(folder, rules, query) for query in given]
     elif kind == "rank-vectors":
@@ -104,10 +126,7 @@ def answer(kind: str, given: Any, folder: Path, encode: Encode, version: int) ->
 
 
 def _top_pages(folder: Path, rules: Rules, text: str) -> list[object]:
-    pages, index, terms = (
-        Corpus.open(folder).pages,
-        TextIndex(folder / "index/text"),
-        rules.parse_query(text).terms,
-    )
-    top = page_of_results(best_first(index.bm25(terms), pages.latest), 5, 0, None)
-    return [[record, score, *rules.snippets_of(index, pages.texts, terms, [record])] for record, score in top]
+    pages, index, query = Corpus.open(folder).pages, TextIndex(folder / "index/text"), rules.parse_query(text)
+    top = page_of_results(best_first(index.scores(query), pages.latest), 5, 0, None)
+    cut = partial(snippets_for, rules.snippets_of, index, pages.texts, query)
+    return [[record, score, *cut([record])] for record, score in top]

@@ -17,6 +17,7 @@ from ..encoders.caching import RecentQueries
 from ..encoders.lazy import LazyEncoder
 from ..images.centring import CentredVectors
 from ..text.index import TextIndex
+from ..text.query import Query
 from ..vectors.index import PictureVectors, VectorIndex
 from ..versions import RESULTS_VERSIONS, Rules
 from .manifest import MANIFEST, Manifest
@@ -78,6 +79,10 @@ class Snapshot:
             The page.
         """
         return self.corpus.pages.page(number)
+
+    def parse_query(self, raw: str) -> Query:
+        """For Stillweb's own use. A ranker is given its query."""
+        return self.rules.parse_query(raw)
 
     @classmethod
     def open(cls, folder: Path) -> "Snapshot":

@@ -13,12 +13,16 @@ from ...common.errors import Unavailable
 from ...corpus.tables import Array, Table, read_array
 from ..kernels import Payoff
 from ..ordering import Ranking, best_first
+from .query import Query
+from .record_facts import RecordFacts
 from .terms import STOP_WORDS
+from .variants import Reading, Rivals, Variants
 
 if TYPE_CHECKING:
     from .compiled import CompiledIndex
 
 IMPACT_SCALE = 1000
+ENGLISH_TOKENS = "english_tokens.u32"
 _BLOCK_TOKENS = 2**19
 _DEEPEST_FOR_THE_KERNEL, _MOST_TERMS_FOR_THE_KERNEL = 2000, 256
 DAMAGED = "The snapshot's text index is damaged. `stillweb verify` names the file."
@@ -27,8 +31,10 @@ DAMAGED = "The snapshot's text index is damaged. `stillweb verify` names the fil
 class Tokens:
     """Term 0 is empty. It stands between a title and its text, so that no phrase spans them."""
 
-    def __init__(self, folder: Path) -> None:
-        self.terms = read_array(folder / "tokens.u32")
+    def __init__(self, folder: Path, as_english: bool = False) -> None:
+        """`as_english` gives a word the same term on pages of every language."""
+        is_apart = as_english and (folder / ENGLISH_TOKENS).exists()
+        self.terms = read_array(folder / (ENGLISH_TOKENS if is_apart else "tokens.u32"))
         self.starts = read_array(folder / "starts.u32")
         self.first = read_array(folder / "first_token.i64")
         self.title_lengths = read_array(folder / "title_length.u32")
@@ -63,6 +69,11 @@ class TextIndex:
         self._numbers = read_array(folder / "term_number.u32")
         self._records = read_array(folder / "postings.u32")
         self._impacts = read_array(folder / "impacts.u16")
+        self.variants: Variants | None = None
+        if (folder / "variants.bin").exists():  # Results version 1 has none of these.
+            self.variants = Variants(folder, self._terms)
+        if (folder / "day.u32").exists():
+            self.facts = RecordFacts(folder)
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -70,6 +81,19 @@ class TextIndex:
     def number(self, term: str) -> int | None:
         place = self._terms.find(term.encode())
         return None if place is None else int(self._numbers[place])
+
+    def spellings(self) -> list[str]:
+        """Each term, by its number."""
+        return [self._terms.text(place) for place in np.argsort(self._numbers).tolist()]
+
+    def readings(self, text: str) -> list[Reading]:
+        if self.variants is None:
+            raise Unavailable(DAMAGED)
+        return self.variants.readings(text)
+
+    def rivals(self, query: Query) -> list[Rivals]:
+        """What scores beside `query.terms`: the same words in other languages and spellings."""
+        return self.variants.rivals(query) if self.variants else []
 
     def known(self, terms: Iterable[str]) -> Iterator[int]:
         return (number for number in map(self.number, terms) if number is not None)
@@ -87,6 +111,13 @@ class TextIndex:
         for term, count in Counter(self.known(terms)).items():
             impacts = self._impacts[self.first_posting[term] : self.first_posting[term + 1]]
             scores[self.containing(term)] += impacts.astype(np.int64) * count
+        return scores
+
+    def scores(self, query: Query) -> Array:
+        """`bm25` of the query's words, in all their languages and spellings."""
+        scores = self.bm25(query.terms)
+        for rivals in self.rivals(query):
+            scores += np.max([self.bm25([term]) for term in rivals], axis=0)
         return scores
 
     def ranking(self, terms: Sequence[str], allowed: Array, expected: int) -> Ranking:
@@ -114,10 +145,15 @@ class TextIndex:
     def with_all(self, terms: Iterable[str]) -> Array:
         """A mask of the records that hold every term."""
         distinct = set(terms)
-        found = np.zeros(len(self), np.int32)
+        found = np.zeros(len(self), np.int32 if len(distinct) > 1 else np.int8)
         for term in self.known(distinct):
             found[self.containing(term)] += 1
         return np.equal(found, len(distinct))
+
+    def holds(self, record: int, term: int) -> bool:
+        records = self.containing(term)
+        place = records.searchsorted(np.uint32(record))
+        return bool(place < len(records) and records[place] == record)
 
     def has_phrase(self, record: int, phrase: Sequence[str]) -> bool:
         numbers, tokens = list(self.known(phrase)), self.tokens.all(record)

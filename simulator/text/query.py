@@ -1,15 +1,16 @@
-"""The query language: words, "phrases", site: and -exclusions. Every string is a valid query."""
+"""A parsed query, and the language of results version 1: words, "phrases", site: and -exclusions."""
 
 import re
 from typing import NamedTuple, cast
 
 from ...common.canonical import encodable
 from ...corpus.urls import normalise_url, site_of
+from .clauses import Clause
 from .terms import plain_term, ranking_terms, terms_of, without_stop_words
 
 MAX_QUERY_LENGTH = 4000
 _CLAUSE = re.compile(r'((?<!\S)-(?![0-9-]))?(?:site:(\S+)|"([^"]*)"|([^\s"]+))', re.IGNORECASE)
-_QUOTES = str.maketrans("“”„＂", '""""')
+QUOTES = str.maketrans("“”„＂", '""""')
 
 Phrase = tuple[str, ...]
 Site = tuple[str, str]
@@ -27,11 +28,17 @@ class Query(NamedTuple):
     excluded: list[Phrase]
     sites: list[Site]
     excluded_sites: list[Site]
+    spelled: str = ""
+    """For Stillweb's own use, like the fields below: the words whose other spellings count too."""
+    clauses: tuple[Clause, ...] = ()
+    """All that results version 2 requires of a page. The four lists above repeat the simple clauses."""
+    is_listing: bool = False
+    """Whether a page that passes the clauses is a result even with none of the words."""
 
     @property
     def has_operators(self) -> bool:
-        """Whether it has a phrase, an exclusion or a site."""
-        return bool(self.phrases or self.excluded or self.sites or self.excluded_sites)
+        """Whether it has a phrase, an exclusion, a site or another operator that pages must pass."""
+        return bool(self.clauses or self.phrases or self.excluded or self.sites or self.excluded_sites)
 
 
 def parse_query(raw: str) -> Query:
@@ -50,9 +57,9 @@ def _with_operators(raw: str) -> Query:
     sites: list[Site] = []
     excluded_sites: list[Site] = []
     previous = ""
-    for minus, site, phrase, word in _CLAUSE.findall(encodable(raw[:MAX_QUERY_LENGTH]).translate(_QUOTES)):
+    for minus, site, phrase, word in _CLAUSE.findall(encodable(raw[:MAX_QUERY_LENGTH]).translate(QUOTES)):
         if site:
-            (excluded_sites if minus else sites).append(_site(site))
+            (excluded_sites if minus else sites).append(parse_site(site))
         elif minus:
             excluded.append(tuple(terms_of(phrase or word)))
         elif not (word == "OR" and previous):  # Several site: clauses are alternatives anyway.
@@ -69,7 +76,7 @@ def _distinct(phrases: list[Phrase]) -> list[Phrase]:
     return list(dict.fromkeys(filter(None, phrases)))
 
 
-def _site(spelled: str) -> Site:
+def parse_site(spelled: str) -> Site:
     bare = spelled.strip("\"'(),").split("://")[-1].lstrip("*.")
     url = normalise_url(f"https://{bare}")
     # No host has a space, so a clause that names none matches nothing.

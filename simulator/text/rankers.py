@@ -39,7 +39,12 @@ class Bm25Ranker:
         self._index = index
 
     def rank(self, query: Query, allowed: Array, expected: int) -> Ranking:
-        return self._index.ranking(query.terms, allowed, expected)
+        index, rivals = self._index, self._index.rivals(query)
+        if not rivals:
+            return index.ranking(query.terms, allowed, expected)
+        if any(len(terms) > 1 for terms in rivals):  # The kernel can only add.
+            return best_first(index.scores(query), allowed)
+        return index.ranking([*query.terms, *(term for (term,) in rivals)], allowed, expected)
 
 
 class DenseRanker:

@@ -31,7 +31,7 @@ def _whoosh(snapshot: Snapshot) -> Ranker:
     require("whoosh", "The whoosh ranker", "whoosh")
     from .whoosh_ranker import WhooshRanker
 
-    return WhooshRanker(snapshot.corpus.pages, snapshot.manifest.id)
+    return WhooshRanker(snapshot.text_index, snapshot.manifest.id)
 
 
 RANKERS = Registry[RankerFactory](

@@ -1,17 +1,20 @@
 """Answer a text query: operators, ranking, duplicates, paging and snippets."""
 
 from collections.abc import Callable
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 
 from ...corpus.tables import Array
 from ..hits import Hit
-from ..ordering import best_first, page_of_results
+from ..ordering import Ranking, best_first, page_of_results
 from ..storage.snapshot import Snapshot
+from .matching import allowed_pages
 from .query import Query
 from .rankers import Ranker
 from .registry import RankerFactory
+from .snippets import snippets_for
 
 Numbered = tuple[int | None, Hit]
 """A hit with its record, if it has one."""
@@ -28,44 +31,42 @@ class TextSearch(NamedTuple):
 
 
 def search_pages(snapshot: Snapshot, ranker: Ranker, asked: TextSearch) -> list[Numbered]:
-    pages, query = snapshot.corpus.pages, snapshot.rules.parse_query(asked.query)
+    pages, query = snapshot.corpus.pages, snapshot.parse_query(asked.query)
     results = top_pages(snapshot, ranker, query, asked)
     records = [record for record, _ in results]
-    snippets = snapshot.rules.snippets_of(snapshot.text_index, pages.texts, query.terms, records)
     hits: list[Numbered] = []
-    for (record, score), snippet in zip(results, snippets, strict=True):
+    for (record, score), snippet in zip(results, snippets(snapshot, query, records), strict=True):
         fields = pages.records.json(record)
         hits.append((record, Hit(fields["id"], pages.urls.text(record), fields["title"], snippet, score)))
     return hits
 
 
+def snippets(snapshot: Snapshot, query: Query, records: list[int]) -> list[str]:
+    texts = snapshot.corpus.pages.texts
+    return snippets_for(snapshot.rules.snippets_of, snapshot.text_index, texts, query, records)
+
+
 def top_pages(snapshot: Snapshot, ranker: Ranker, query: Query, asked: TextSearch) -> list[tuple[int, int]]:
     """(record, score) pairs."""
-    index, keep = snapshot.text_index, asked.keep
-    allowed = _allowed(snapshot, query) if query.has_operators else snapshot.corpus.pages.latest
+    pages, keep = snapshot.corpus.pages, asked.keep
+    allowed, accept = pages.latest, keep
+    if query.has_operators:
+        allowed, check = allowed_pages(pages, snapshot.text_index, query)
+        accept = check if keep is None else lambda record: keep(record) and check(record)
     if query.terms:
         ranking = ranker.rank(query, allowed, asked.offset + asked.k)
+        ranking = _with_the_rest(ranking, allowed) if query.is_listing else ranking
     else:
         # A bare site: clause lists the site.
-        ranking = best_first(np.full(len(allowed), int(bool(query.sites))), allowed)
-
-    def is_wanted(record: int) -> bool:
-        wanted = (keep is None or keep(record)) and all(
-            index.has_phrase(record, phrase) for phrase in query.phrases
-        )
-        return wanted and not any(index.has_phrase(record, phrase) for phrase in query.excluded)
-
+        ranking = best_first(np.full(len(allowed), int(query.is_listing or bool(query.sites))), allowed)
     groups = None if asked.keep_duplicates else snapshot.duplicate_groups
-    accept = is_wanted if keep or query.has_operators else None
     return page_of_results(ranking, asked.k, asked.offset, groups, accept)
 
 
-def _allowed(snapshot: Snapshot, query: Query) -> Array:
-    index = snapshot.text_index
-    allowed = snapshot.corpus.pages.newest_on(query.sites, query.excluded_sites)
-    for phrase in query.phrases:
-        allowed &= index.with_all(phrase)
-    for phrase in query.excluded:
-        if len(phrase) == 1:
-            allowed &= ~index.with_all(phrase)
-    return allowed
+def _with_the_rest(ranking: Ranking, allowed: Array) -> Ranking:
+    """In `coffee OR site:a.test`, the site's pages are results even without the word."""
+    rest = np.ones(len(allowed), np.int64)
+    for record, score in takewhile(lambda pair: pair[1] > 1, ranking):
+        rest[record] = 0
+        yield record, score
+    yield from best_first(rest, allowed)

@@ -6,6 +6,7 @@ heading, a table row's first cell): facts follow their labels.
 """
 
 import re
+from collections.abc import Callable
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -16,12 +17,33 @@ from ...common.errors import Unavailable
 from ...corpus.tables import Array, Table
 from ...corpus.words import shorten
 from .index import DAMAGED, TextIndex
+from .query import Query
 from .snippet_rules import LEAD, LONG_LEAD, MAX_LABEL, MAX_MATCHES_A_TERM, MAX_TERMS, REACH, SNIPPET_LENGTH
 
 _SENTENCE_START = re.compile(r"\n[\n #>|-]*|(?<=[^A-Z][.!?]) +(?![a-z0-9])|[。！？]")
 _OPENING_MARKS = re.compile(r"(?:#+ |[>|-] |[ \n])*")
 _LAST_LINE_OF_SECTION = re.compile(r"^[^#\n].*(?=\n+#+ )", re.MULTILINE)
 _LABEL = re.compile(rf"[^\n:|]{{1,{MAX_LABEL}}}(?=: |:\n| \||\n|$)")
+
+
+Cutter = Callable[[TextIndex, Table, list[str], list[int]], list[str]]
+
+
+def snippets_for(cut: Cutter, index: TextIndex, texts: Table, query: Query, records: list[int]) -> list[str]:
+    """Each page is searched for the query's words as that page spells them."""
+    readings = index.variants.ranking_readings(query) if index.variants else []
+    if not readings:
+        return cut(index, texts, query.terms, records)
+    numbers = {listed: list(index.known(listed)) for listed in {each.listed for each in readings}}
+    alike: dict[tuple[str, ...], list[int]] = {}
+    for record in records:
+        held = {key for key, terms in numbers.items() if terms and all(index.holds(record, n) for n in terms)}
+        others = dict.fromkeys(term for each in readings if each.listed in held for term in each.terms)
+        alike.setdefault(tuple(others), []).append(record)
+    cuts: dict[int, str] = {}
+    for spelled, some in alike.items():
+        cuts.update(zip(some, cut(index, texts, [*query.terms, *spelled], some), strict=True))
+    return [cuts[record] for record in records]
 
 
 def snippets_of(index: TextIndex, texts: Table, terms: list[str], records: list[int]) -> list[str]:

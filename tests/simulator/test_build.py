@@ -191,7 +191,7 @@ def test_a_probe_names_the_library_that_disagrees(copy, kind, library):
     ("change", "cause"),
     [
         (lambda manifest: manifest.update(format=99), "Upgrade"),
-        (lambda manifest: manifest.update(results_version=2), "Upgrade"),
+        (lambda manifest: manifest.update(results_version=99), "Upgrade"),
         (lambda manifest: manifest.update(id="0"), "does not match"),
         (lambda manifest: manifest.pop("probes"), "lacks 'probes'"),
         (lambda manifest: manifest["files"].update({"../x": {}}), "outside"),

@@ -203,7 +203,7 @@ def test_a_failed_build_leaves_no_draft(folder, tmp_path, windows_rules, monkeyp
         except kind as error:
             raise kind("no room") from error
 
-    monkeypatch.setattr(assembly, "write_caption_index", failing)
+    monkeypatch.setattr(assembly, "write_word_indexes", failing)
     with pytest.raises((StillwebError, kind), match="no room") as caught:
         build(write_harbour(tmp_path / "in"), folder, image_encoder="none")
     assert names_in(tmp_path) == ["in", "out"] and verify(folder).ok
