@@ -2,15 +2,18 @@
 
 import json
 import shutil
+from dataclasses import asdict
 
 import pytest
 import requests
 
 from helpers import TESTS, chat_server, every_tool_digest, python, write, write_harbour, write_rows
+from stillweb.common.canonical import digest
 from stillweb.corpus import StillwebError
 from stillweb.evaluation import RunSettings, compare, replay, run, write_report
 from stillweb.serving.interception import intercept
 from stillweb.simulator import Web, build
+from stillweb.simulator.storage.snapshot import locate
 from stillweb.simulator.storage.verification import verify
 from stillweb.simulator.versions import RESULTS_VERSIONS
 
@@ -26,6 +29,28 @@ RUNS = [
 
 def test_the_snapshot_gives_the_same_results():
     assert every_tool_digest(Web.open(STORED / "harbour", image_ranker="basic")) == "ef14ac2a1f9a7adf"
+
+
+def test_results_version_2_gives_the_same_results_stored_and_rebuilt(tmp_path):
+    pack = TESTS / "stored/results-2/harbour.pack"
+    texts = (
+        '"Long Anna" OR (ferry inurl:tern)',
+        "intitle:(Hawaii OR phares) -filetype:pdf after:2020 before:2022",
+        '"anemometer of the US navy" 747 km 51,377 1931',
+        "nodejs COVID-19 Hawai'i",
+        "cheval preferees Haus красными kitap",
+        "القاهرة الدورى 1952",
+    )
+    assert verify(locate(pack)).problems == ()
+    build(pack, tmp_path / "rebuilt")
+    for folder in (pack, tmp_path / "rebuilt"):
+        with Web.open(folder, image_ranker="basic") as web:
+            results = [*map(web.search, texts), web.search_images("pennant inurl:heron")]
+            assert all(results)
+            assert (web.id, digest([list(map(asdict, each)) for each in results])[:16]) == (
+                "efc9fd59e3a4feef8fadfa4759f14ccb",
+                "ac5a456079ff9b97",
+            )
 
 
 def test_a_later_results_version_changes_new_snapshots_alone(tmp_path, monkeypatch):

@@ -21,6 +21,7 @@ _TOKEN = re.compile(
     r"(?:(?P<operator>(?ai:site|intitle|inurl|filetype|before|after)):)?"
     rf'(?:(?P<open>\()|"(?P<quoted>[^"]*)"|(?(operator)"?)(?P<bare>{_BARE}))'
 )
+_SYNTAX = re.compile(r'["|:]|OR|(?<![^ (])-')
 _DAY = re.compile(r"([0-9]{4})(?:[-/]([0-9]{1,2})(?:[-/]([0-9]{1,2}))?)?[.,;?]?")
 _DEEPEST = 40
 """Of alternatives and negations within each other. What lies deeper requires nothing."""
@@ -193,11 +194,12 @@ def _excluded(clauses: list[Clause]) -> Iterator[Clause]:
 def parse_query(raw: str) -> Query:
     """Most queries are plain words, which need none of the grammar."""
     words = raw[:MAX_QUERY_LENGTH].split()
-    terms = list(map(plain_term, words))
-    if not all(terms) or "OR" in words:
-        return _with_operators(raw)
-    text = " ".join(words)
-    return Query(text, without_stop_words(cast("list[str]", terms)), [], [], [], [], text)
+    terms, text = list(map(plain_term, words)), " ".join(words)
+    if all(terms) and "OR" not in words:
+        return Query(text, without_stop_words(cast("list[str]", terms)), [], [], [], [], text)
+    if raw.isascii() and not _SYNTAX.search(text):
+        return Query(text, without_stop_words(terms_of(text)), [], [], [], [], text)
+    return _with_operators(raw)
 
 
 def _with_operators(raw: str) -> Query:

@@ -93,7 +93,7 @@ class TextIndex:
 
     def rivals(self, query: Query) -> list[Rivals]:
         """What scores beside `query.terms`: the same words in other languages and spellings."""
-        return self.variants.rivals(query) if self.variants else []
+        return self.variants.additions(query).rivals if self.variants else []
 
     def known(self, terms: Iterable[str]) -> Iterator[int]:
         return (number for number in map(self.number, terms) if number is not None)
@@ -148,12 +148,16 @@ class TextIndex:
         found = np.zeros(len(self), np.int32 if len(distinct) > 1 else np.int8)
         for term in self.known(distinct):
             found[self.containing(term)] += 1
-        return np.equal(found, len(distinct))
+        return np.asarray(found == len(distinct))
 
-    def holds(self, record: int, term: int) -> bool:
-        records = self.containing(term)
-        place = records.searchsorted(np.uint32(record))
-        return bool(place < len(records) and records[place] == record)
+    def holding(self, term: str, records: list[int]) -> set[int]:
+        """Those of a few records that are in the term's postings."""
+        number = self.number(term)
+        postings = self._records[:0] if number is None else self.containing(number)
+        if not len(postings):
+            return set()
+        nearest = postings.take(postings.searchsorted(np.array(records, np.uint32)), mode="clip")
+        return set(records).intersection(nearest.tolist())
 
     def has_phrase(self, record: int, phrase: Sequence[str]) -> bool:
         numbers, tokens = list(self.known(phrase)), self.tokens.all(record)

@@ -62,7 +62,10 @@ class PhraseFinder:
     def _last_places(self, terms: Array, bounds: Array | None) -> Array:
         """Where the phrase ends. It does not run over the `bounds` between records."""
         reached: dict[int, Array] = {}
+        furthest = 0
         for first, end, numbers in self._steps:
+            if first > furthest:
+                break
             if first and first not in reached:
                 continue
             places = reached[first] if first else np.flatnonzero(terms == numbers[0])
@@ -73,4 +76,5 @@ class PhraseFinder:
                     places = places[bounds[bounds.searchsorted(places)] != places]
             if len(places):
                 reached[end] = np.union1d(reached[end], places) if end in reached else places
+                furthest = max(furthest, end)
         return reached.get(self._length, np.zeros(0, np.int64))

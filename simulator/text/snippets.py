@@ -31,14 +31,14 @@ Cutter = Callable[[TextIndex, Table, list[str], list[int]], list[str]]
 
 def snippets_for(cut: Cutter, index: TextIndex, texts: Table, query: Query, records: list[int]) -> list[str]:
     """Each page is searched for the query's words as that page spells them."""
-    readings = index.variants.ranking_readings(query) if index.variants else []
+    readings = index.variants.additions(query).readings if index.variants else []
     if not readings:
         return cut(index, texts, query.terms, records)
-    numbers = {listed: list(index.known(listed)) for listed in {each.listed for each in readings}}
+    holders = {term: index.holding(term, records) for each in readings for term in each.listed}
+    spellings = [(each.terms, set.intersection(*map(holders.__getitem__, each.listed))) for each in readings]
     alike: dict[tuple[str, ...], list[int]] = {}
     for record in records:
-        held = {key for key, terms in numbers.items() if terms and all(index.holds(record, n) for n in terms)}
-        others = dict.fromkeys(term for each in readings if each.listed in held for term in each.terms)
+        others = dict.fromkeys(term for terms, pages in spellings if record in pages for term in terms)
         alike.setdefault(tuple(others), []).append(record)
     cuts: dict[int, str] = {}
     for spelled, some in alike.items():

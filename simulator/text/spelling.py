@@ -72,7 +72,12 @@ def words_of(text: str) -> list[Word]:
 
 
 def terms_of(text: str) -> list[str]:
-    return [word.term for word in words_of(text)]
+    return [term for chunk in text.split() for term in _chunk_terms(chunk)]
+
+
+@lru_cache(maxsize=50_000)
+def _chunk_terms(chunk: str) -> list[str]:
+    return [word.term for word in words_of(chunk)]
 
 
 def as_one(words: list[Word]) -> Word:

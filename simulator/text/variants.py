@@ -1,5 +1,6 @@
 """The other ways in which an index may hold a query's words: in other languages, joined, or apart."""
 
+import re
 from collections.abc import Collection, Iterator
 from itertools import pairwise
 from pathlib import Path
@@ -9,14 +10,17 @@ from zlib import crc32
 import numpy as np
 
 from ...corpus.tables import Table, read_array, write_array, write_table
+from .letters import with_plain_digits
 from .query import Query
-from .spelling import Word, as_one, compounds, number_and_unit, words_of
+from .spelling import HYPHENS, Word, as_one, compounds, number_and_unit, words_of
 from .terms import STOP_WORDS, plain_term
 
 HIDDEN = "~"
 """The postings of "~nodej" are the pages that have `Node.js` and not `nodejs`."""
 _SLOTS_A_KEY = 16
 _MOST_REMEMBERED = 50_000
+_BETWEEN_PIECES = re.compile(f" (?<![{HYPHENS}0-9 ] )")
+"""A unit stays with its number, and the end of a broken word with its start."""
 
 Rivals = tuple[str, ...]
 """Terms for one word, of which only the best on a page counts."""
@@ -40,6 +44,15 @@ class Reading(NamedTuple):
     terms: tuple[str, ...]
     listed: tuple[str, ...]
     """A page that reads so is in the postings of all these, or of another reading of the same words."""
+
+
+class Additions(NamedTuple):
+    readings: list[Reading]
+    rivals: list[Rivals]
+
+
+_NOTHING = Additions([], [])
+_Run = tuple[int, int, Word]
 
 
 def page_variants(
@@ -71,71 +84,64 @@ class Variants:
         self._slots = read_array(folder / "variant_slots.u8").data
         """Set at the hash of each key, which spares most words a search of the rows."""
         self._vocabulary = vocabulary
-        self._unvaried: set[str] = set()
-        self._remembered: dict[tuple[str, str], list[Reading]] = {}
+        self._of_piece: dict[str, Additions] = {}
+        self._plain_pieces: set[str] = set()
+        """Those that add nothing, whatever follows them."""
 
     def readings(self, text: str) -> list[Reading]:
         """Each word as an English page has it, and all else that this index holds for the words."""
         words = words_of(text)
         own = [Reading(at, at + 1, (word.term,), (word.term,)) for at, word in enumerate(words)]
-        return sorted(own + self._others(text, words))
+        return sorted(own + self._others(words, _runs(text, words)))
 
-    def ranking_readings(self, query: Query) -> list[Reading]:
-        """Those that score, beside the query's own terms."""
-        text, spelled = query.spelled, query.spelled.split()
-        is_plain = self._unvaried.issuperset(spelled) or all(map(self._is_unvaried, spelled))
-        if not query.terms or (is_plain and query.terms[0] not in STOP_WORDS):
-            return []
-        words, scoring = words_of(text), set(query.terms)
-        return [
-            each
-            for each in self._others(text, words)
-            if words[each.first].term in scoring
-            or (each.end - each.first > 1 and as_one(words[each.first : each.end]).term not in STOP_WORDS)
-        ]
+    def additions(self, query: Query) -> Additions:
+        """What scores beside the query's own terms. Each piece between spaces is worked out once."""
+        text = query.spelled
+        if not query.terms or query.terms[0] in STOP_WORDS:
+            return self._added_by(text, ())
+        if self._plain_pieces.issuperset(text.split(" ")):
+            return _NOTHING
+        readings, rivals = list[Reading](), list[Rivals]()
+        for piece in _BETWEEN_PIECES.split(with_plain_digits(text)):
+            if piece not in self._plain_pieces:
+                added = self._of_piece.get(piece) or self._learn(piece)
+                readings += added.readings
+                rivals += added.rivals
+        return Additions(readings, rivals)
 
-    def rivals(self, query: Query) -> list[Rivals]:
-        """What to add to the query's own terms."""
+    def _learn(self, piece: str) -> Additions:
+        term = None if self.languages else plain_term(piece)
+        added = _NOTHING if term and not self._stored(term) else self._added_by(piece, STOP_WORDS)
+        if len(self._of_piece) + len(self._plain_pieces) >= _MOST_REMEMBERED:
+            self._of_piece, self._plain_pieces = {}, set()
+        if added.readings or not _BETWEEN_PIECES.search(f"{piece} ", len(piece)):
+            self._of_piece[piece] = added
+        else:
+            self._plain_pieces.add(piece)
+        return added
+
+    def _added_by(self, text: str, silent: Collection[str]) -> Additions:
+        words = words_of(text)
+        runs = [run for run in _runs(text, words) if run[2].term not in silent]
+        readings = self._others(words, runs)
         groups: dict[tuple[int, int, str, int], dict[str, None]] = {}
-        for first, end, _, listed in self.ranking_readings(query):
+        for first, end, _, listed in readings:
             for place, term in enumerate(listed):
                 language = term.removeprefix(HIDDEN).rpartition(":")[0]
                 groups.setdefault((first, end, language or term, place), {})[term] = None
-        return [rivals for group in groups.values() for rivals in _contests(list(group))]
+        return Additions(readings, [rivals for group in groups.values() for rivals in _contests(list(group))])
 
-    def _is_unvaried(self, spelled: str) -> bool:
-        """Whether it is a plain word that adds nothing to a query with a telling word in it."""
-        term = None if self.languages else plain_term(spelled)
-        if term is None or (term not in STOP_WORDS and self._stored(term)):
-            return False
-        if len(self._unvaried) < _MOST_REMEMBERED:
-            self._unvaried.add(spelled)
-        return True
-
-    def _others(self, text: str, words: list[Word]) -> list[Reading]:
-        runs = [(at, at + 1, word) for at, word in enumerate(words)]
-        runs += [(first, end, as_one(words[first:end])) for first, end in compounds(text, words)]
-        for at, pair in enumerate(pairwise(words)):
-            if pair[0].term.isdigit() and pair[1].spelled and number_and_unit(glued := as_one(list(pair))):
-                runs.append((at, at + 2, glued))
+    def _others(self, words: list[Word], runs: list[_Run]) -> list[Reading]:
         return sorted(
             {
                 Reading(first, end, each.terms, each.listed)
                 for first, end, word in runs
-                for each in self._of_word(word)
+                for each in self._look_up(word)
                 # The query's own words already find a page that spells them as it does.
                 if each.terms != tuple(own.term for own in words[first:end])
                 and not (end - first > 1 and len(each.terms) == end - first)
             }
         )
-
-    def _of_word(self, word: Word) -> list[Reading]:
-        found = self._remembered.get(word[:2])
-        if found is None:
-            found = list(self._look_up(word))
-            if len(self._remembered) < _MOST_REMEMBERED:
-                self._remembered[word[:2]] = found
-        return found
 
     def _look_up(self, word: Word) -> Iterator[Reading]:
         for language in ("", *self.languages):
@@ -156,6 +162,16 @@ class Variants:
             return []
         rows = self._rows.starting_with(f"{key}\t".encode())
         return [Variant(*self._rows.text(row).split("\t")) for row in rows]
+
+
+def _runs(text: str, words: list[Word]) -> list[_Run]:
+    """Each word, and each run of words that a page may write as one."""
+    runs = [(at, at + 1, word) for at, word in enumerate(words)]
+    runs += [(first, end, as_one(words[first:end])) for first, end in compounds(text, words)]
+    for at, (number, unit) in enumerate(pairwise(words)):
+        if number.term.isdigit() and unit.spelled and number_and_unit(glued := as_one([number, unit])):
+            runs.append((at, at + 2, glued))
+    return runs
 
 
 def _contests(terms: list[str]) -> list[Rivals]:

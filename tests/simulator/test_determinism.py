@@ -8,10 +8,11 @@ from stillweb.simulator import Web
 BUILD_AND_ASK = """
 import sys, pathlib, helpers
 from stillweb.simulator import Web, build
-folder, seed, batch_size, with_models = pathlib.Path(sys.argv[1]), *map(int, sys.argv[2:])
+folder, seed, batch_size, with_models, version = pathlib.Path(sys.argv[1]), *map(int, sys.argv[2:])
 minilm = "sentence-transformers/all-MiniLM-L6-v2"
 encoders = {"text_encoder": minilm} if with_models else {"image_encoder": "none"}
-build(helpers.write_harbour(folder / "in", seed), folder / "out", batch_size=batch_size, **encoders)
+sources = helpers.write_harbour(folder / "in", seed)
+build(sources, folder / "out", batch_size=batch_size, results_version=version, **encoders)
 web = Web.open(folder / "out", image_ranker="model" if with_models else "basic")
 print(web.id, helpers.every_tool_digest(web, ("bm25", "dense", "hybrid") if with_models else ("bm25",)))
 assert with_models or "torch" not in sys.modules
@@ -20,14 +21,19 @@ MODEL_FREE = "864b2cb0965599607fe9ea385cc3eb27 ef14ac2a1f9a7adf"
 REAL_MODELS = "7305b02e61402e2fda98944d59ee7a41 d59c3ce031aff4c4"
 
 
-def build_and_ask(folder, seed, threads, batch_size, with_models, **more):
+def build_and_ask(folder, seed, threads, batch_size, with_models, version=1, **more):
     changes = {"PYTHONHASHSEED": seed, "OMP_NUM_THREADS": threads, "STILLWEB_CACHE": folder / "cache", **more}
-    return python(BUILD_AND_ASK, folder, seed, batch_size, int(with_models), **changes)
+    return python(BUILD_AND_ASK, folder, seed, batch_size, int(with_models), version, **changes)
 
 
 @pytest.mark.parametrize(("seed", "threads"), [(1, 1), (2, 2), (3, 8)])
 def test_shuffled_input_gives_the_pinned_id_and_bytes(tmp_path, seed, threads):
     assert build_and_ask(tmp_path, seed, threads, 8, with_models=False) == MODEL_FREE
+
+
+def test_results_version_2_gives_another_id_and_the_same_bytes(tmp_path):
+    built = build_and_ask(tmp_path, 4, 2, 8, with_models=False, version=2).split()
+    assert built == ["b3e19880489ab6eddc84cd5ebd1ad72d", MODEL_FREE.split()[1]]
 
 
 @pytest.mark.models

@@ -143,7 +143,7 @@ def test_no_query_raises(shop, text):
     assert all(hit.score > 0 for hit in shop.search(text))
     assert all(0 <= start < end <= len(text) for start, end in free_words(text))
     plain = " ".join(filter(str.isalpha, text.split()))
-    assert parse_query(plain) == _with_operators(plain)
+    assert parse_query(plain) == _with_operators(plain) and parse_query(text)[:6] == _with_operators(text)[:6]
 
 
 @pytest.mark.parametrize(

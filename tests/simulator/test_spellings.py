@@ -112,7 +112,7 @@ def test_a_page_scores_once_for_a_word(tmp_path):
 def test_of_two_stems_for_a_word_the_better_counts(tmp_path):
     texts = ["préférées preferees", "préférées x", "preferees x"]
     web = web_of(tmp_path, [{"id": str(n), "lang": "fr", "text": text} for n, text in enumerate(texts)])
-    hits = web.search("preferees")
+    hits = web.search("preferees", keep_duplicates=True)
     assert len(hits) == 3 and len({hit.score for hit in hits}) == 1
 
 
