@@ -145,10 +145,10 @@ class TextIndex:
     def with_all(self, terms: Iterable[str]) -> Array:
         """A mask of the records that hold every term."""
         distinct = set(terms)
-        found = np.zeros(len(self), np.int32 if len(distinct) > 1 else np.int8)
+        found = np.zeros(len(self), np.int32)
         for term in self.known(distinct):
             found[self.containing(term)] += 1
-        return np.asarray(found == len(distinct))
+        return np.equal(found, len(distinct))
 
     def holding(self, term: str, records: list[int]) -> set[int]:
         """Those of a few records that are in the term's postings."""

@@ -194,7 +194,7 @@ def test_a_snapshot_can_be_built_from_itself(folder, tmp_path, windows_rules):
 
 @pytest.mark.parametrize("kind", [StillwebError, OSError, KeyboardInterrupt])
 def test_a_failed_build_leaves_no_draft(folder, tmp_path, windows_rules, monkeypatch, kind):
-    def failing(index, corpus):
+    def failing(index, corpus, rules):
         def read_then_fail():
             raise kind(corpus.pages.title(0))
 
