@@ -71,9 +71,8 @@ def facts_of(web, world):
     namespace, relations = WORLDS[world]
     for relation, (name, wording) in relations.items():
         answers = {}
-        for row in web.graph.sparql(
-            f"SELECT ?place ?it ?label {{ ?place <{namespace}{name}> ?it OPTIONAL {{ ?it rdfs:label ?label }} }}"
-        ):
+        pattern = f"?place <{namespace}{name}> ?it OPTIONAL {{ ?it rdfs:label ?label }}"
+        for row in web.graph.sparql(f"SELECT ?place ?it ?label {{ {pattern} }}"):
             value = row.get("label", row["it"])
             answers.setdefault(row["place"], []).append(f"{int(value):,}" if value.isdecimal() else value)
         for place, values in answers.items():

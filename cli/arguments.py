@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, TypeAlias
 
+from ..common.default_ranker import UNCHOSEN
 from ..common.errors import StillwebError
 
 Handler = Callable[[argparse.Namespace], int]
@@ -40,7 +41,8 @@ def add_command(
 
 
 def add_ranker(group: Group) -> None:
-    add(group, "--ranker NAME", f"bm25, dense, hybrid, whoosh, {OR_YOUR_OWN}", "bm25")
+    meaning = f"bm25, web, dense, hybrid, whoosh, {OR_YOUR_OWN} (default: the snapshot's own, or else bm25)"
+    group.add_argument("--ranker", metavar="NAME", help=meaning, default=UNCHOSEN)
 
 
 def add_image_ranker(group: Group) -> None:

@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,13 +16,17 @@ if TYPE_CHECKING:
     from ..kg import Fact
     from ..simulator import ImageHit, Web
 
+_CHOICES = ("ranker", "image_ranker")
+
 
 def add_commands(commands: Commands) -> None:
     parser = _add_search(commands, "search", search, "QUERY", 'words, "phrases", site:host and -word')
     add_ranker(parser)
+    add(parser, "--as-typed", "do not correct the spelling, as the web ranker would")
     add(parser, "--keep-duplicates", "show near-duplicate pages too")
     parser = _add_search(commands, "images", images, "QUERY", "a description")
     add(parser, "--like IMAGE", "rank by this picture too: a file, handle or URL")
+    add_ranker(parser)
     add_image_ranker(parser)
     parser = _add_search(commands, "lens", lens, "IMAGE", "a file, a handle, or a URL in the snapshot")
     add_image_ranker(parser)
@@ -60,7 +65,13 @@ def _add_box(parser: argparse.ArgumentParser, required: bool) -> None:
 def _open(options: argparse.Namespace) -> "Web":
     from ..simulator import Web
 
-    return Web.open(options.snapshot, image_ranker=getattr(options, "image_ranker", "model"))
+    return Web.open(options.snapshot, **{name: vars(options)[name] for name in _CHOICES if name in options})
+
+
+def _say_correction(web: "Web", query: str) -> None:
+    """On standard error, so that the JSON stays one value."""
+    if corrected := web.correction(query):
+        print(f"Showing results for: {one_line(corrected)}", file=sys.stderr)
 
 
 def _named(name: str) -> str | Path:
@@ -81,7 +92,10 @@ def _picture(web: "Web", options: argparse.Namespace) -> str | Path:
 
 def search(options: argparse.Namespace) -> int:
     """Search pages."""
-    hits = _open(options).search(**picked(options, "query k offset ranker keep_duplicates"))
+    web = _open(options)
+    hits = web.search(**picked(options, "query k offset keep_duplicates"), correct=not options.as_typed)
+    if not options.as_typed:
+        _say_correction(web, options.query)
     lines = [
         f"{rank}. {hit.title or hit.id}  (score {hit.score})\n   {hit.url}\n   {hit.snippet}"
         for rank, hit in enumerate(hits, options.offset + 1)
@@ -101,9 +115,10 @@ def _show_images(options: argparse.Namespace, hits: Sequence["ImageHit"]) -> int
 def images(options: argparse.Namespace) -> int:
     """Search pictures by description."""
     like = _named(options.like) if options.like else None
-    return _show_images(
-        options, _open(options).search_images(options.query, options.k, offset=options.offset, image=like)
-    )
+    web = _open(options)
+    hits = web.search_images(options.query, options.k, offset=options.offset, image=like)
+    _say_correction(web, options.query)
+    return _show_images(options, hits)
 
 
 def lens(options: argparse.Namespace) -> int:

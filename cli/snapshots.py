@@ -25,6 +25,10 @@ def add_commands(commands: Commands) -> None:
     add(parser, "--entity-pages", "give each entity a page (default: if there is no page)", action=switch)
     add(parser, "--derive-graph", "make a graph from the pages (default: if there is none)", action=switch)
     add(parser, "--results-version N", "the rules by which it answers queries (default 2)", type=int)
+    add(parser, "--ranker NAME", "the built-in ranker that answers where none is chosen (default bm25)")
+    add(
+        parser, "--web-index", "store what the web ranker needs (default: if it is the ranker)", action=switch
+    )
     add(parser, "--strict", "fail if any file or row cannot be read")
     add_ray(parser)
     add_command(commands, "info", info, snapshot=True)
@@ -50,7 +54,7 @@ def build(options: argparse.Namespace) -> int:
     from .. import simulator
 
     given = picked(options, "base_url image_encoder text_encoder precision regions probes batch_size")
-    given |= picked(options, "entity_pages derive_graph results_version strict ray")
+    given |= picked(options, "entity_pages derive_graph results_version ranker web_index strict ray")
     report = simulator.build(options.sources, options.out, **given)
     built = f"Built {options.out}: {_contents(report.pages, report.images, report.entities)}"
     return show(
@@ -77,6 +81,7 @@ def info(options: argparse.Namespace) -> int:
         yield f"size      {facts['bytes'] / 1e6:,.1f} MB"
         for modality, encoder in manifest.encoders.items():
             yield f"encoder   {encoder['name']} at {encoder['revision'][:12]}, for {modality} search"
+        yield f"ranker    {manifest.ranker}"
         yield f"precision {manifest.recipe['precision']}"
         yield f"regions   {'indexed' if manifest.recipe['regions'] else 'not indexed'}"
         for source in manifest.sources:

@@ -113,6 +113,10 @@ class Pages(Records):
         """Under conditions, all that shows of a page behind a paywall."""
         return None
 
+    def planted(self) -> list[str]:
+        """Under conditions, the titles and texts of the pages that have no record."""
+        return []
+
     def placed_pictures(self, number: int) -> list[list[str]]:
         """Each as its handle, URL, visible caption and alternative text."""
         return list(self.images.json(number))

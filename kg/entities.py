@@ -1,5 +1,6 @@
 """Decide at build time which terms are entities, and index them by name and by what they link to."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -8,7 +9,7 @@ import numpy as np
 
 from ..common.progress import progress
 from ..corpus.store import Corpus
-from ..corpus.tables import sorted_on_disk, write_array, write_table
+from ..corpus.tables import Table, sorted_on_disk, write_array, write_table
 from ..corpus.words import folded_words
 from .links import Target, target_of
 from .names import Names
@@ -26,6 +27,21 @@ _SCHEMA_TYPES = (
 
 def name_key(name: str) -> list[str]:
     return folded_words(name)[:_MAX_NAME_WORDS]
+
+
+def whole_names(rows: Table, words: list[str], most: int) -> list[tuple[int, int]]:
+    """(LABEL or ALIAS, term) for the entities whose whole name these words are. Labels come first."""
+    # The rows of a whole name come before those of longer names.
+    whole = f"{' '.join(words)} \t".encode()
+    first, matches = bisect_left(rows, whole), []
+    for row in range(first, min(first + most, len(rows))):
+        if not rows[row].startswith(whole):
+            break
+        kind, _, term = map(int, rows[row].removeprefix(whole).split())
+        if kind == PART:
+            break
+        matches.append((kind, term))
+    return matches
 
 
 def find_entities(triples: Triples, is_target: Callable[[str], object]) -> list[int]:

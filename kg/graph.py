@@ -12,7 +12,7 @@ from ..common.errors import NotFound, StillwebError, check_count
 from ..common.lease import Lease
 from ..corpus.store import Corpus
 from ..corpus.tables import Table, read_array
-from .entities import PART, name_key
+from .entities import PART, name_key, whole_names
 from .links import target_at, target_of
 from .names import Names
 from .terms import OWN_PAGES, TYPE, node_key, value_of
@@ -280,17 +280,8 @@ class Graph:
         words, rows = _words_of(name), self.files.name_rows
         if (term := self._triples.number(node_key(name))) is not None:
             return term
-        # The rows of a whole name come before those of longer names, and those of labels first.
-        whole = f"{' '.join(words)} \t".encode()
-        first, matches = bisect_left(rows, whole), []
-        for row in range(first, min(first + _MAX_NAME_MATCHES, len(rows))):
-            if not rows[row].startswith(whole):
-                break
-            kind, _, term = map(int, rows[row].removeprefix(whole).split())
-            if kind == PART:
-                break
-            matches.append((kind, -self._degree(term), term))
-        return min(matches)[2] if matches else None
+        found = whole_names(rows, words, _MAX_NAME_MATCHES)
+        return min((kind, -self._degree(term), term) for kind, term in found)[2] if found else None
 
     def _degree(self, term: int) -> int:
         return self._triples.count(term) + self._triples.count(o=term)

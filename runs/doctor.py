@@ -19,6 +19,7 @@ from ..agents.models.local.profiles import (
 )
 from ..agents.models.local.sizes import KNOWN_SIZES, Size, gigabytes, size_in
 from ..agents.models.opening import describe_remote
+from ..common.default_ranker import UNCHOSEN, is_unchosen
 from ..common.errors import MissingExtra, require, unknown
 from ..simulator.encoders.base import EncoderSpec
 from ..simulator.encoders.hub import (
@@ -31,6 +32,7 @@ from ..simulator.encoders.hub import (
 )
 from ..simulator.encoders.lazy import SIGLIP2
 from ..simulator.encoders.names import INT8_MODULES, INT8_PREFIX, OPEN_CLIP_PREFIX, files_of, source_revision
+from ..simulator.forgiving.index import ENCODER, WEB
 from ..simulator.images.basic import BASIC
 from ..simulator.images.search import IMAGE_RANKERS
 from ..simulator.storage.manifest import Manifest
@@ -78,7 +80,7 @@ def check_up(
     model: str | None = None,
     endpoint: str | None = None,
     segmenter: str | None = None,
-    ranker: str = "bm25",
+    ranker: str = UNCHOSEN,
     image_ranker: str = "model",
     train: bool = False,
 ) -> Checkup:
@@ -122,6 +124,7 @@ def _encoders(
     if snapshot and not is_built_in(snapshot):
         manifest = Manifest.read(locate(snapshot))
         image, text = manifest.encoder("image"), manifest.encoder("text")
+        ranker = manifest.ranker if is_unchosen(ranker) else ranker
     elif snapshot and snapshot != "atlas":
         fiction.parse_name(snapshot)
         image = None
@@ -129,6 +132,8 @@ def _encoders(
         yield "image encoder", image
     if text and ranker in ("dense", "hybrid"):
         yield "text encoder", text
+    if ranker == WEB:
+        yield "text encoder", ENCODER
 
 
 def _add(found: Checkup, role: Role, name: str, revision: str | None = None) -> None:

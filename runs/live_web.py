@@ -69,6 +69,9 @@ class LiveSource:
         self._results |= {normalise_url(each.url): each for each in results}
         return [(_MOST_RESULTS - rank, each) for rank, each in enumerate(results)][offset : offset + k]
 
+    def as_searched(self, query: str, chosen: object = None) -> str:
+        return query
+
     def search(self, asked: TextSearch) -> list[Numbered]:
         return [
             (None, Hit(each.url, each.url, each.title, each.snippet, score))
@@ -115,7 +118,7 @@ def run_live(capture: Capture, tasks: Path, out: Path, settings: RunSettings) ->
     """The run can be resumed, scored and reported, but not replayed: its tools were live."""
     with scratch_folder() as scratch:
         empty = scratch / "empty"
-        declare(empty, empty, {"/": LIVE})
+        declare(empty, empty, {"/": LIVE}, results_version=1)
         return run_on(
             lambda uploads: Web(LiveSource(capture, Snapshot.open(empty), uploads)),
             None,

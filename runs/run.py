@@ -14,6 +14,7 @@ from ..agents.models.budget import Budget
 from ..agents.models.reuse import Reusable
 from ..agents.models.tape import Tape, read_tape, spent_on
 from ..agents.versions import NEWEST
+from ..common.default_ranker import is_unchosen
 from ..common.errors import NotFound
 from ..common.progress import progress
 from ..common.removal import unmapping
@@ -109,7 +110,9 @@ def run_on(
             "snapshot_id": web.id,
             "seed": settings.seed,
             "temperature": float(settings.temperature),
-            "ranker": settings.ranker,
+            "ranker": plain.source.visible.snapshot.manifest.ranker
+            if is_unchosen(settings.ranker)
+            else settings.ranker,
             "image_ranker": settings.image_ranker,
             "conditions": conditions,
             "repeats": settings.repeats,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..agents.models.options import ModelOptions
+from ..common.default_ranker import UNCHOSEN
 from ..common.errors import StillwebError, check_count
 
 PathLike = str | os.PathLike[str]
@@ -42,7 +43,8 @@ class RunSettings:
     """Judge as BrowseComp-VL does."""
     seed: int = 0
     temperature: float = 0.0
-    ranker: str = "bm25"
+    ranker: str = UNCHOSEN
+    """By default, the one that the snapshot's recipe names, or else "bm25"."""
     image_ranker: str = "model"
     conditions: PathLike | Mapping[str, Any] | None = None
     limit: int | None = None

@@ -11,6 +11,7 @@ TESTS=(
   tests/test_stored.py::test_the_snapshot_gives_the_same_results
   tests/test_stored.py::test_a_pack_with_redirects_opens_and_an_http_tape_replays
   tests/test_stored.py::test_a_partitioned_snapshot_gives_the_same_approximate_results
+  tests/test_stored.py::test_results_version_2_gives_the_same_results_stored_and_rebuilt
   tests/test_stored.py::test_runs_replay_to_their_digests
   tests/snapshots/test_fiction.py::test_the_world_builds_to_its_pinned_id
   tests/simulator/test_integer_vectors.py

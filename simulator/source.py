@@ -2,21 +2,27 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import Protocol, cast
 
 import numpy as np
 from PIL import Image
 
+from ..common.default_ranker import UNCHOSEN, is_unchosen
 from ..common.errors import NotFound, Unavailable
 from ..corpus.records import Page
 from ..corpus.tables import Array
 from ..corpus.urls import MAX_REDIRECTS
 from .encoders.base import Encoder
+from .forgiving.index import WEB
+from .forgiving.pictures import picture_scores
+from .forgiving.ranker import WebRanker
 from .hits import ImageHit
 from .images.basic import BASIC
+from .images.colours import colour_scores
 from .images.handles import Handles, ImageLike
 from .images.search import BasicRanker, ImageRanker, ModelRanker, allowed_pictures, fused, image_hits
 from .storage.snapshot import Snapshot
+from .text.query import Query
 from .text.rankers import Ranker
 from .text.registry import RANKERS, RankerFactory
 from .text.search import Numbered, TextSearch, search_pages
@@ -34,6 +40,9 @@ class Source(Protocol):
 
     def search(self, asked: TextSearch) -> Sequence[Numbered]: ...
 
+    def as_searched(self, query: str, chosen: str | RankerFactory | None = None) -> str:
+        """With its spelling corrected, if the chosen ranker does that."""
+
     def read(self, url: str) -> Page: ...
 
     def search_images(self, query: str, k: int, offset: int, image: ImageLike | None) -> list[ImageHit]: ...
@@ -50,7 +59,7 @@ class Source(Protocol):
 class SnapshotSource:
     snapshot: Snapshot
     handles: Handles
-    ranker: str | RankerFactory = "bm25"
+    ranker: str | RankerFactory = UNCHOSEN
     image_ranker: str = BASIC
     _rankers: dict[object, Ranker] = field(default_factory=dict, init=False)
 
@@ -61,11 +70,32 @@ class SnapshotSource:
     def check(self, tool: str) -> None:
         pass
 
+    def __post_init__(self) -> None:
+        if is_unchosen(self.ranker):
+            self.ranker = self.snapshot.manifest.ranker
+
+    def text_ranker(self, chosen: str | RankerFactory | None = None) -> Ranker:
+        chosen = self.ranker if not chosen or is_unchosen(chosen) else chosen
+        factory = chosen if callable(chosen) else RANKERS.built_in.get(chosen)
+        if (key := factory or chosen) not in self._rankers:
+            self._rankers[key] = (factory or RANKERS[str(chosen)])(self.snapshot)
+        return self._rankers[key]
+
+    def forgiving(self, chosen: str | RankerFactory | None = None) -> WebRanker | None:
+        """The `web` ranker, if it is the one in use. No other is made for this."""
+        is_web = (self.ranker if not chosen or is_unchosen(chosen) else chosen) in (WEB, WebRanker)
+        return cast(WebRanker, self.text_ranker(WEB)) if is_web else None
+
+    def as_searched(self, query: str, chosen: str | RankerFactory | None = None) -> str:
+        ranker = self.forgiving(chosen)
+        return ranker.corrected(query) if ranker else query
+
+    def searched_snapshot(self, chosen: str | RankerFactory | None = None) -> Snapshot:
+        """With the rules by which the ranker reads a query."""
+        return (self.forgiving(chosen) or self).snapshot
+
     def search(self, asked: TextSearch) -> Sequence[Numbered]:
-        chosen = asked.ranker or self.ranker
-        if chosen not in self._rankers:
-            self._rankers[chosen] = (chosen if callable(chosen) else RANKERS[chosen])(self.snapshot)
-        return search_pages(self.snapshot, self._rankers[chosen], asked)
+        return search_pages(self.snapshot, self.text_ranker(asked.ranker), asked)
 
     def read(self, url: str) -> Page:
         corpus = self.snapshot.corpus
@@ -80,15 +110,30 @@ class SnapshotSource:
         raise NotFound(f"The snapshot has no page {url[:200]!r}." + " That is a picture." * is_picture)
 
     def search_images(self, query: str, k: int, offset: int, image: ImageLike | None) -> list[ImageHit]:
-        parsed = self.snapshot.parse_query(query)
+        snapshot = self.searched_snapshot()
+        parsed = snapshot.parse_query(self.as_searched(query))
         picture = None if image is None else self.handles.image(image)
-        if not ((parsed.terms or picture) and len(self.snapshot.corpus.pictures)):
+        if not ((parsed.terms or parsed.is_listing or picture) and len(snapshot.corpus.pictures)):
             return []
-        allowed = allowed_pictures(self.snapshot, parsed)
-        ranker = self.picture_ranker(allowed)
-        rankings = [ranker.by_text(parsed)] if parsed.terms else []
-        scores = rankings[0] if picture is None else fused([*rankings, ranker.by_picture(picture)], allowed)
-        return image_hits(self.snapshot.corpus, scores, allowed, k, offset)
+        allowed = allowed_pictures(snapshot, parsed)
+        rankings = [self._by_words(parsed, allowed)] if parsed.terms else []
+        if picture is not None:
+            rankings = [fused([*rankings, self.picture_ranker(allowed).by_picture(picture)], allowed)]
+        return image_hits(
+            snapshot.corpus, rankings[0] if rankings else allowed.astype(int), allowed, k, offset
+        )
+
+    def _by_words(self, query: Query, allowed: Array) -> Array:
+        ranker, forgiving = self.picture_ranker(allowed), self.forgiving()
+        if forgiving is None:
+            return ranker.by_text(query)
+        is_basic = isinstance(ranker, BasicRanker)
+        pixels = (
+            colour_scores(self.snapshot.basic_vectors.whole, query.terms)
+            if is_basic
+            else ranker.by_text(query)
+        )
+        return picture_scores(forgiving.snapshot, forgiving.entities, query, pixels, allowed)
 
     def reverse_search(self, image: ImageLike, k: int, offset: int) -> list[ImageHit]:
         corpus, record = self.snapshot.corpus, self.handles.record_of(image)

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from PIL import Image
 
+from ..common.default_ranker import UNCHOSEN
 from ..common.errors import StillwebError, check_count, unknown
 from ..common.lease import Lease
 from ..corpus.records import Page
@@ -32,7 +33,7 @@ class Web:
     def __init__(
         self,
         snapshot: Snapshot | Source,
-        ranker: str | RankerFactory = "bm25",
+        ranker: str | RankerFactory = UNCHOSEN,
         image_ranker: str = "model",
         uploads: Path | None = None,
         *,
@@ -54,7 +55,7 @@ class Web:
         snapshot: str | os.PathLike[str],
         *,
         id: str | None = None,
-        ranker: str | RankerFactory = "bm25",
+        ranker: str | RankerFactory = UNCHOSEN,
         image_ranker: str = "model",
         uploads: str | os.PathLike[str] | None = None,
         conditions: str | os.PathLike[str] | Mapping[str, Any] | None = None,
@@ -65,7 +66,8 @@ class Web:
             snapshot: A snapshot's folder, a pack, or the name of a built-in world, such as "atlas".
             id: The id that the snapshot must have.
             ranker: The default ranker of `search`: a name, `module:object`, or a function from a
-                `Snapshot` to a `Ranker`.
+                `Snapshot` to a `Ranker`. If none is given, it is the one that the snapshot's recipe names,
+                or else "bm25". The ranker "web" changes `search_images` too.
             image_ranker: "model" for the snapshot's image encoder, or "basic", which needs no model.
             uploads: The folder that keeps pictures from outside. By default it is in the user's cache.
             conditions: Changes to make to the web on purpose: a TOML file, or its content as a dictionary.
@@ -77,12 +79,16 @@ class Web:
             StillwebError: The snapshot is missing, damaged, too new or has another id, a choice is unknown,
                 or this machine would not give the stored results.
         """
-        factory = ranker if callable(ranker) else RANKERS[ranker]
+        factory = ranker if callable(ranker) or ranker in RANKERS.built_in else RANKERS[ranker]
         if image_ranker not in IMAGE_RANKERS:
             raise unknown("image ranker", image_ranker, IMAGE_RANKERS)
         opened = Snapshot.open(locate(snapshot))
         if id is not None and id != opened.manifest.id:
-            raise StillwebError(f"The snapshot {snapshot} has the id {opened.manifest.id}, not {id}.")
+            hint = " If that id is of an earlier release's build, build with --results-version 1."
+            raise StillwebError(
+                f"The snapshot {snapshot} has the id {opened.manifest.id}, not {id}."
+                + hint * (opened.manifest.results_version > 1)
+            )
         check_quick_probes(opened.folder, opened.manifest)
         web = cls(opened, factory, image_ranker, None if uploads is None else Path(uploads))
         return web if conditions is None else under_conditions(web, conditions)
@@ -145,15 +151,18 @@ class Web:
         offset: int = 0,
         ranker: str | RankerFactory | None = None,
         keep_duplicates: bool = False,
+        correct: bool = True,
     ) -> list[Hit]:
         """Search the pages.
 
         Args:
-            query: Words, which may be mixed with "phrases", site:host and -word.
+            query: Words, which may be mixed with "phrases", site:host and -word. Results version 2 and the
+                ranker "web" also know OR, brackets, intitle:, inurl:, filetype:, before: and after:.
             k: The most hits to give.
             offset: How many of the best hits to skip.
             ranker: A ranker for this call, in place of the one given to `open`.
             keep_duplicates: Whether to give every copy of a page, and not only the best one.
+            correct: Whether the ranker "web" may correct the spelling. The others never do.
 
         Returns:
             The hits, best first.
@@ -163,10 +172,34 @@ class Web:
         """
         self.source.check("search")
         _check_search(k, offset, query)
-        return [hit for _, hit in self.source.search(TextSearch(query, k, offset, ranker, keep_duplicates))]
+        asked = TextSearch(query, k, offset, ranker, keep_duplicates, correct=correct)
+        return [hit for _, hit in self.source.search(asked)]
+
+    def correction(self, query: str, *, ranker: str | RankerFactory | None = None) -> str | None:
+        """Find out what is searched for in place of a mistyped query.
+
+        Args:
+            query: As for `search`.
+            ranker: As for `search`. Only the ranker "web" corrects spelling.
+
+        Returns:
+            The corrected query, or None if it is searched for as it is.
+
+        Raises:
+            StillwebError: The query is not text, or the ranker needs a package that is missing.
+        """
+        _check_search(0, 0, query)
+        searched = self.source.as_searched(query, ranker)
+        return None if searched == query else searched
 
     def filtered_search(
-        self, query: str, keep: Callable[[dict[str, Any]], bool] | None, k: int = 10, *, offset: int = 0
+        self,
+        query: str,
+        keep: Callable[[dict[str, Any]], bool] | None,
+        k: int = 10,
+        *,
+        offset: int = 0,
+        correct: bool = True,
     ) -> list[tuple[Hit, dict[str, Any] | None]]:
         """Search only the pages that pass a test.
 
@@ -176,6 +209,7 @@ class Web:
                 `url`, `title`, `language`, `published` and `captured`. None lets every page pass.
             k: The most hits to give.
             offset: How many of the best hits to skip.
+            correct: As for `search`.
 
         Returns:
             Each hit with its listing, best first. A page that conditions planted has no listing.
@@ -184,7 +218,11 @@ class Web:
         _check_search(k, offset, query)
         listing = self._snapshot.corpus.pages.listing
         asked = TextSearch(
-            query, k, offset, keep=None if keep is None else lambda record: keep(listing(record))
+            query,
+            k,
+            offset,
+            keep=None if keep is None else lambda record: keep(listing(record)),
+            correct=correct,
         )
         return [
             (hit, None if record is None else listing(record)) for record, hit in self.source.search(asked)

@@ -15,13 +15,15 @@ class Stillweb:
         self.web = Web.open(snapshot)
 
     def rank(self, queries):
-        from stillweb.simulator.text.query import parse_query
         from stillweb.simulator.text.registry import RANKERS
         from stillweb.simulator.text.search import TextSearch, top_pages
 
         snapshot = self.web.source.visible.snapshot
         ranker = RANKERS["bm25"](snapshot)
-        return [top_pages(snapshot, ranker, parse_query(query), TextSearch(query, K)) for query in queries]
+        return [
+            top_pages(snapshot, ranker, snapshot.parse_query(query), TextSearch(query, K))
+            for query in queries
+        ]
 
     def search(self, queries):
         return [self.web.search(query, K) for query in queries]

@@ -19,7 +19,7 @@ pages, started = list(corpora.pages(name)), time.perf_counter()
 if engine == "bm25s":
     engines.Bm25s(folder).build(pages)
 else:
-    write_text_index(Path(folder), pages, len(pages))
+    write_text_index(Path(folder), [(*page, "") for page in pages], len(pages), True)
 print(time.perf_counter() - started)
 """
 

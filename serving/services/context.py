@@ -85,7 +85,9 @@ class Visit:
         """For Stillweb's own use."""
         return self.web.source.visible.snapshot.corpus
 
-    def search(self, query: str, k: int, offset: int = 0, only: Filter = NO_FILTER) -> list[Result]:
+    def search(
+        self, query: str, k: int, offset: int = 0, only: Filter = NO_FILTER, *, correct: bool = True
+    ) -> list[Result]:
         """Search pages.
 
         Args:
@@ -93,14 +95,16 @@ class Visit:
             k: The most results to give.
             offset: How many of the best results to skip.
             only: For the built-in vendors.
+            correct: Whether the ranker may correct the spelling. `visit.web.correction` tells how it would.
 
         Returns:
             The results, each with its `hit` and the date on which it was `published`.
         """
-        words, only = with_operators(query, only)
+        knows_operators = self.web.source.visible.searched_snapshot().rules.has_variants
+        words, only = (query, only) if knows_operators else with_operators(query, only)
         today = None if only.days is None else self.today()
         keep = None if only == NO_FILTER else partial(only.accepts, today=today)
-        found = self.web.filtered_search(words, keep, k, offset=offset)
+        found = self.web.filtered_search(words, keep, k, offset=offset, correct=correct)
         self.uses.append(Use("search", query, bool(found)))
         return [Result(hit, stored_day(listing["published"]) if listing else None) for hit, listing in found]
 

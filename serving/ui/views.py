@@ -56,16 +56,21 @@ def _results(visit: Visit) -> Response:
     if not query:
         return _render(visit, "home", id=visit.web.id, counts=visit.web.counts, tab=tab)
     start, size = visit.fields.number("start", 0, 0, MAX_OFFSET), _PAGE_SIZES[tab]
+    as_typed = visit.fields.flag("as_typed") and tab == "web"
+    corrected = None if as_typed or tab == "entities" else visit.web.correction(query)
     searches: dict[str, Callable[[], list[Any]]] = {
-        "web": partial(visit.search, query, size + 1, start),
+        "web": partial(visit.search, query, size + 1, start, correct=not as_typed),
         "images": partial(visit.search_images, query, size + 1, start),
         "entities": lambda: visit.web.graph.find(query, start + size + 1)[start:],
     }
-    found, panel = searches[tab](), panel_for(visit.web, query) if tab == "web" and not start else None
+    found = searches[tab]()
+    panel = panel_for(visit.web, corrected or query) if tab == "web" and not start else None
     return _render(
         visit,
         "results",
         query=query,
+        corrected=corrected,
+        kept={"as_typed": 1} if as_typed else {},
         tab=tab,
         found=found[:size],
         panel=panel,

@@ -64,12 +64,11 @@ def answer(visit: Visit) -> Response:
             | {"publishedDate": each.published and f"{each.published}T00:00:00"}
             for place, each in enumerate(visit.search(query, _PAGE_SIZE, start, only), 1)
         ]
-    infoboxes = [] if start else _infoboxes(visit, query)
-    empty: dict[str, Any] = {
-        name: [] for name in ("answers", "corrections", "suggestions", "unresponsive_engines")
-    }
+    corrected = visit.web.correction(query)
+    infoboxes = [] if start else _infoboxes(visit, corrected or query)
     return json_response(
-        {"query": query, "number_of_results": 0, "results": results, "infoboxes": infoboxes} | empty
+        {"query": query, "number_of_results": 0, "results": results, "infoboxes": infoboxes, "answers": []}
+        | {"corrections": [corrected] if corrected else [], "suggestions": [], "unresponsive_engines": []}
     )
 
 

@@ -16,6 +16,7 @@ from ..services.service import Service
 Block = dict[str, Any]
 _ECHOED = "q url image_id image_url type tbm tbs lr hl gl location num start ijn".split()
 _LENS_MATCHES = 20
+_FIXED = "Empty showing fixed spelling results"
 
 
 def _required(visit: Visit, name: str) -> str:
@@ -29,7 +30,9 @@ def _paging(visit: Visit) -> tuple[int, int]:
 
 
 def _pagination(visit: Visit, current: int, has_more: bool, **changes: int) -> Block:
-    following = f"{visit.base}/search.json?{urlencode(_parameters(visit) | changes)}"
+    following = (
+        f"{visit.base}/search.json?{urlencode(_parameters(visit) | visit.fields.given(['nfpr']) | changes)}"
+    )
     return {"serpapi_pagination": {"current": current, "next": following}} if has_more else {}
 
 
@@ -47,15 +50,27 @@ def _organic(place: int, result: Result) -> Block:
     return listed
 
 
+def _correction(visit: Visit) -> str | None:
+    """`nfpr` switches it off for pages."""
+    fields, engine = visit.fields, visit.fields.text("engine", "google")
+    is_for_pages = engine == "google" and fields.text("tbm") != "isch"
+    is_corrected = not fields.flag("nfpr") if is_for_pages else engine in ("google", "google_images")
+    return visit.web.correction(fields.text("q").strip()) if is_corrected else None
+
+
 def _google(visit: Visit) -> Block:
     fields, query, (count, start) = visit.fields, _required(visit, "q"), _paging(visit)
     if fields.text("tbm") == "isch":
         return _images(visit)
-    results = visit.search(query, count + 1, start, google_filter(fields.text("tbs"), fields.text("lr")))
+    only = google_filter(fields.text("tbs"), fields.text("lr"))
+    results = visit.search(query, count + 1, start, only, correct=not fields.flag("nfpr"))
     listed = [_organic(place, each) for place, each in enumerate(results[:count], 1)]
     name = "news_results" if fields.text("tbm") == "nws" else "organic_results"
     blocks = filled(
-        knowledge_graph=_knowledge_graph(visit, query) if listed and not start else None, **{name: listed}
+        knowledge_graph=_knowledge_graph(visit, _correction(visit) or query)
+        if listed and not start
+        else None,
+        **{name: listed},
     )
     has_more = len(results) > count and start + count <= MAX_OFFSET
     return blocks | _pagination(visit, start // count + 1, has_more, start=start + count)
@@ -159,6 +174,8 @@ def answer(visit: Visit) -> Response:
     search, subject, state = _ENGINES[parameters["engine"]]
     blocks = search(visit)
     information = {state: "Results for exact spelling" if blocks else "Fully empty"}
+    if blocks and (corrected := _correction(visit)):
+        information = {state: _FIXED, "spelling_fix": corrected, "showing_results_for": corrected}
     head = {
         "search_metadata": {"id": digest(parameters)[:24], "status": "Success"},
         "search_parameters": parameters,

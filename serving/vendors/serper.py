@@ -36,11 +36,17 @@ def _listed(place: int, result: Result) -> Block:
     return listed
 
 
+def _information(corrected: str | None) -> Block:
+    return {"searchInformation": {"showingResultsFor": corrected}} if corrected else {}
+
+
 def _pages(visit: Visit, fields: Fields, kind: str) -> Block:
     query, (count, start) = _required(fields, "q"), _paging(fields)
-    results = visit.search(query, count, start, google_filter(fields.text("tbs")))
+    correct = not fields.text("autocorrect") or fields.flag("autocorrect")
+    results = visit.search(query, count, start, google_filter(fields.text("tbs")), correct=correct)
+    corrected = visit.web.correction(query) if correct else None
     listed = [_listed(place, each) for place, each in enumerate(results, 1)]
-    panel = panel_for(visit.web, query) if kind == "search" and listed and not start else None
+    panel = panel_for(visit.web, corrected or query) if kind == "search" and listed and not start else None
     graph = panel and filled(
         title=panel.title,
         type=panel.type,
@@ -49,7 +55,7 @@ def _pages(visit: Visit, fields: Fields, kind: str) -> Block:
         descriptionLink=panel.page_url,
         attributes=panel.attributes,
     )
-    return filled(knowledgeGraph=graph) | {_LISTS[kind]: listed}
+    return _information(corrected) | filled(knowledgeGraph=graph) | {_LISTS[kind]: listed}
 
 
 def _images(visit: Visit, fields: Fields, kind: str) -> Block:
@@ -59,7 +65,7 @@ def _images(visit: Visit, fields: Fields, kind: str) -> Block:
         | {"source": each.site, "domain": each.site, "link": each.page_url, "position": place}
         for place, each in enumerate(visit.search_images(_required(fields, "q"), *_paging(fields)), 1)
     ]
-    return {"images": listed}
+    return _information(visit.web.correction(fields.text("q"))) | {"images": listed}
 
 
 def _lens(visit: Visit, fields: Fields, kind: str) -> Block:

@@ -21,12 +21,15 @@ from ...corpus.store import Corpus
 from ...corpus.tables import Array, read_array, write_array
 from ...kg.derived import derive_triples
 from ...kg.entities import find_entities, write_entities
+from ...kg.graph import GraphFiles
 from ...kg.pages import entity_pages
 from ...kg.triples import Triples, TripleStaging
 from ..encoders.base import Encoder, EncoderSpec, Input, Modality, Role
 from ..encoders.caching import encode_all
 from ..encoders.lazy import LazyEncoder
 from ..encoders.remote import RemoteEncoder
+from ..forgiving.index import STORED_AT, WEB
+from ..forgiving.indexing import write_web_index
 from ..images.basic import BASIC, colour_and_layout
 from ..images.centring import write_centring
 from ..images.indexing import write_picture_vectors
@@ -113,10 +116,18 @@ def assemble(
     if is_partitioned:
         for owners in sorted((folder / "vectors").rglob("owners.u32")):
             write_partitions(owners.parent, VectorIndex(owners.parent, 0).vectors, settings.probes)
-    unrecorded = ["batch_size", "results_version", *([] if settings.probes else ["probes"])]
+    if settings.ranker == WEB if settings.web_index is None else settings.web_index:
+        write_web_index(folder / STORED_AT, corpus, GraphFiles(folder / "graph"), settings.results_version)
+    # Settings that the first release lacked are recorded only where they are used.
+    unused = [
+        name
+        for name in ("probes", "ranker", "web_index")
+        if getattr(settings, name) == getattr(Settings, name)
+    ]
+    unrecorded = ["batch_size", "results_version", *unused]
     files = progress(stored_files(folder).items(), "Hashing")
     manifest = Manifest(
-        format=3 if is_partitioned else 2 if corpus.pages.redirects else 1,
+        format=3 if is_partitioned or "ranker" not in unused else 2 if corpus.pages.redirects else 1,
         results_version=settings.results_version,
         id="",
         counts=counts | {"entities": len(read_array(folder / "graph/entities.u32"))},

@@ -42,6 +42,8 @@ def build(
     strict: bool = False,
     ray: str | None = None,
     results_version: int | None = None,
+    ranker: str | None = None,
+    web_index: bool | None = None,
 ) -> BuildReport:
     """Freeze pages, pictures and a graph as a snapshot. A keyword that is given overrides the recipe.
 
@@ -62,6 +64,9 @@ def build(
         ray: The address of a Ray cluster, which then extracts and encodes.
         results_version: The rules by which the snapshot answers queries. By default it is the newest, or
             that of a snapshot among the sources.
+        ranker: The built-in ranker that answers where the caller chooses none. By default it is "bm25".
+        web_index: Whether to store what the ranker "web" needs, which each machine otherwise derives once.
+            By default this is done if `ranker` is "web".
 
     Returns:
         The snapshot's id and size, and what was skipped.
@@ -88,6 +93,8 @@ def build(
         "entity_pages": entity_pages,
         "derive_graph": derive_graph,
         "results_version": results_version,
+        "ranker": ranker,
+        "web_index": web_index,
     }
     listed, settings = load_recipe(sources, overrides)
     try:

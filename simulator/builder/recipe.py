@@ -18,7 +18,16 @@ from ..storage.packs import is_pack
 from ..storage.snapshot import is_built_in, locate
 from .settings import Settings
 
-_INHERITED = ("image_encoder", "text_encoder", "precision", "regions", "passages", "probes")
+_INHERITED = (
+    "image_encoder",
+    "text_encoder",
+    "precision",
+    "regions",
+    "passages",
+    "probes",
+    "ranker",
+    "web_index",
+)
 PathLike = str | os.PathLike[str]
 Patterns = Annotated[
     tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)

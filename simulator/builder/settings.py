@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from ...common.errors import StillwebError, check_count
+from ...common.errors import StillwebError, check_count, unknown
 from ..encoders.base import Precision
 from ..encoders.lazy import SIGLIP2
+from ..storage.manifest import OWN_RANKERS
 from ..versions import RESULTS_VERSIONS
 
 
@@ -20,6 +21,10 @@ class Settings:
     passages: int = 1
     probes: int = 0
     """How many partitions of vectors a search looks at. With 0 there are none, and it is exact."""
+    ranker: str = "bm25"
+    """The one that answers where the caller chooses none."""
+    web_index: bool | None = None
+    """Whether the snapshot stores what the `web` ranker needs. None: if that is its ranker."""
     batch_size: int = 8
     entity_pages: bool | None = None
     """None: if the sources have a graph and no page."""
@@ -34,6 +39,10 @@ class Settings:
         if self.results_version not in RESULTS_VERSIONS:
             known = " or ".join(map(str, RESULTS_VERSIONS))
             raise StillwebError(f"results_version must be {known}, not {self.results_version}.")
+        if self.ranker not in OWN_RANKERS:
+            raise unknown("ranker for a snapshot", self.ranker, OWN_RANKERS)
+        if self.ranker in ("dense", "hybrid") and self.text_encoder == "none":
+            raise StillwebError(f"The ranker {self.ranker} needs a text_encoder.")
         if not (self.image_encoder and self.text_encoder):
             raise StillwebError('An encoder is a model\'s name, or "none".')
         if self.entity_pages and self.derive_graph:

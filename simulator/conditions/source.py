@@ -11,6 +11,7 @@ from ..encoders.base import Encoder
 from ..hits import ImageHit
 from ..images.handles import ImageLike
 from ..source import SnapshotSource
+from ..text.registry import RankerFactory
 from ..text.search import Numbered, TextSearch
 from .degrading import DegradingHandles
 from .drift import drifted
@@ -55,10 +56,10 @@ class ConditionedSource:
 
     def search(self, asked: TextSearch) -> Sequence[Numbered]:
         def best(count: int) -> list[Numbered]:
-            ranker = conditions.ranker or asked.ranker
             return list(self.visible.search(asked._replace(k=count, offset=0, ranker=ranker)))
 
-        conditions, snapshot, end = self._conditions, self.visible.snapshot, self._end(asked.k, asked.offset)
+        conditions, end = self._conditions, self._end(asked.k, asked.offset)
+        snapshot = self.visible.searched_snapshot(ranker := conditions.ranker or asked.ranker)
         moved = drifted(conditions, asked.query, best, lambda each: each[1].url, end)
         if self._attempts.comes_back_empty("search", asked.query, asked.offset):
             return []
@@ -69,7 +70,11 @@ class ConditionedSource:
         ]
         # A planted page has no date or language, by which a filter could judge it.
         plants = () if asked.keep else conditions.plant
-        return with_planted(plants, asked.query, snapshot.parse_query, results)[asked.offset : end]
+        query = self.as_searched(asked.query, ranker) if plants and asked.correct else asked.query
+        return with_planted(plants, query, snapshot.parse_query, results)[asked.offset : end]
+
+    def as_searched(self, query: str, chosen: str | RankerFactory | None = None) -> str:
+        return self.visible.as_searched(query, self._conditions.ranker or chosen)
 
     def read(self, url: str) -> Page:
         page = planted_page(self._conditions.plant, url) or self.visible.read(url)

@@ -66,6 +66,9 @@ class _Pages(Pages, _Partly):
     def has_site(self, host: str) -> bool:
         return super().has_site(host) or any(site_of(each.url) == host for each in self.conditions.plant)
 
+    def planted(self) -> list[str]:
+        return [f"{each.title} {each.query or ''} {each.text}" for each in self.conditions.plant]
+
     def placed_pictures(self, number: int) -> list[list[str]]:
         return [each for each in super().placed_pictures(number) if self.pictures.find(each[1]) is not None]
 

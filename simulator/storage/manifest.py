@@ -12,7 +12,12 @@ from ..encoders.base import EncoderSpec
 from ..versions import RESULTS_VERSIONS
 
 FORMAT_VERSION = 3
-"""Format 2 adds redirects, and 3 partitions of vectors. A snapshot is written in the lowest that holds it."""
+"""Format 2 adds redirects. 3 adds partitions of vectors, and a default ranker.
+
+A snapshot is written in the lowest format that holds it.
+"""
+OWN_RANKERS = ("bm25", "web", "dense", "hybrid", "whoosh")
+"""A snapshot may be a stranger's, so it cannot name code to run."""
 MANIFEST = "manifest.json"
 
 # The files that hold a snapshot's content. The others are indexes that follow from these, or containers
@@ -49,9 +54,14 @@ class Manifest:
     def encoder(self, modality: str) -> EncoderSpec | None:
         return EncoderSpec(**self.encoders[modality]) if modality in self.encoders else None
 
+    @property
+    def ranker(self) -> str:
+        return str(self.recipe.get("ranker", "bm25"))
+
     def content_id(self) -> str:
         return digest(
             {
+                **({"ranker": self.ranker} if "ranker" in self.recipe else {}),
                 "results_version": self.results_version,
                 "regions": self.recipe["regions"],
                 # A model's name can be a folder of one machine; its revision says which it is.
@@ -78,6 +88,8 @@ class Manifest:
             manifest = cls(**{field.name: stored[field.name] for field in fields(cls)})
             if manifest.content_id() != manifest.id:
                 raise ValueError("its id does not match its content")
+            if manifest.ranker not in OWN_RANKERS:
+                raise ValueError("its ranker is none of Stillweb's own")
             if any(
                 ".." in name or name.startswith("/") or {"\\", ":"} & set(name) for name in manifest.files
             ):

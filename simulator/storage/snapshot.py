@@ -15,6 +15,7 @@ from ...snapshots import BUILT_IN_WORLDS
 from ..encoders.base import Encoder, Modality
 from ..encoders.caching import RecentQueries
 from ..encoders.lazy import LazyEncoder
+from ..forgiving.index import ENCODER, WEB, WebIndexOnDemand
 from ..images.centring import CentredVectors
 from ..text.index import TextIndex
 from ..text.query import Query
@@ -65,6 +66,7 @@ class Snapshot:
     image_vectors: CentredVectors | None
     text_vectors: VectorIndex | None
     encoders: Mapping[str, Encoder]
+    web_index: WebIndexOnDemand
 
     def __len__(self) -> int:
         return len(self.corpus.pages)
@@ -99,9 +101,11 @@ class Snapshot:
                 )
         corpus, specs = Corpus.open(folder), {each: manifest.encoder(each) for each in _MODALITIES}
         pictures = partial(PictureVectors.open, count=len(corpus.pictures))
+        graph = Graph(folder / "graph", corpus)
+        encoders = {each: LazyEncoder(spec, each) for each, spec in specs.items() if spec}
         return cls(
             *(folder, manifest, RESULTS_VERSIONS[manifest.results_version], corpus),
-            Graph(folder / "graph", corpus),
+            graph,
             TextIndex(folder / "index/text"),
             TextIndex(folder / "index/captions"),
             read_array(folder / "pages/group.u32"),
@@ -110,5 +114,9 @@ class Snapshot:
             if specs["image"]
             else None,
             VectorIndex(folder / "vectors/text", len(corpus.pages)) if specs["text"] else None,
-            {each: RecentQueries(LazyEncoder(spec, each)) for each, spec in specs.items() if spec},
+            {
+                name: RecentQueries(each)
+                for name, each in (*encoders.items(), (WEB, LazyEncoder(ENCODER, "text")))
+            },
+            WebIndexOnDemand(folder, manifest, corpus, graph.files),
         )

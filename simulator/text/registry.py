@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from ...common.errors import Unavailable, require
 from ...common.registry import Registry
+from ..forgiving.ranker import WebRanker
 from ..storage.snapshot import Snapshot
 from .rankers import DenseRanker, FusedRanker, Ranker
 
@@ -35,5 +36,5 @@ def _whoosh(snapshot: Snapshot) -> Ranker:
 
 
 RANKERS = Registry[RankerFactory](
-    "ranker", {"bm25": _bm25, "dense": _dense, "hybrid": _hybrid, "whoosh": _whoosh}
+    "ranker", {"bm25": _bm25, "web": WebRanker, "dense": _dense, "hybrid": _hybrid, "whoosh": _whoosh}
 )

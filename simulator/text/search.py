@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...corpus.tables import Array
+from ..forgiving.ranker import WebRanker
 from ..hits import Hit
 from ..ordering import Ranking, best_first, page_of_results
 from ..storage.snapshot import Snapshot
@@ -28,14 +29,21 @@ class TextSearch(NamedTuple):
     keep_duplicates: bool = False
     keep: Callable[[int], bool] | None = None
     """It is asked of the records in the order of their ranks."""
+    correct: bool = True
 
 
 def search_pages(snapshot: Snapshot, ranker: Ranker, asked: TextSearch) -> list[Numbered]:
-    pages, query = snapshot.corpus.pages, snapshot.parse_query(asked.query)
-    results = top_pages(snapshot, ranker, query, asked)
-    records = [record for record, _ in results]
-    hits: list[Numbered] = []
-    for (record, score), snippet in zip(results, snippets(snapshot, query, records), strict=True):
+    if isinstance(ranker, WebRanker):
+        snapshot, scoring = ranker.snapshot, ranker.scoring()
+        query = snapshot.parse_query(ranker.corrected(asked.query) if asked.correct else asked.query)
+        results = top_pages(snapshot, scoring, query, asked)
+        cuts = ranker.snippets(scoring, [record for record, _ in results])
+    else:
+        query = snapshot.parse_query(asked.query)
+        results = top_pages(snapshot, ranker, query, asked)
+        cuts = snippets(snapshot, query, [record for record, _ in results])
+    pages, hits = snapshot.corpus.pages, list[Numbered]()
+    for (record, score), snippet in zip(results, cuts, strict=True):
         fields = pages.records.json(record)
         hits.append((record, Hit(fields["id"], pages.urls.text(record), fields["title"], snippet, score)))
     return hits

@@ -23,7 +23,7 @@ from stillweb.simulator.text.duplicates import duplicate_groups
 from stillweb.simulator.text.index import TextIndex, Tokens
 from stillweb.simulator.text.snippets import Snippets, snippets_of
 from stillweb.simulator.text.terms import located_terms
-from stillweb.simulator.vectors import products as vectors
+from stillweb.simulator.vectors import index as vectors
 from stillweb.simulator.vectors.batching import Batcher
 
 WORDS = [

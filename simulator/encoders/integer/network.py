@@ -46,6 +46,10 @@ class IntegerNetwork:
         pooled = np.stack([_pooled(each, tower.pooling) for each in self._engine(tower, given)])
         return np.asarray(Reference().whole(pooled, rules.FINE_LEVELS)[0])
 
+    def whole_words(self) -> list[str]:
+        """The words that a WordPiece tokenizer does not cut."""
+        return [piece for piece in self._tokenizing.pieces() if WORD.fullmatch(piece)]
+
     def _patches(self, pictures: Sequence[Image.Image]) -> list[Array]:
         assert self._model.preprocessing
         pixels, side = self._model.preprocessing.batch(pictures).astype(np.float32), self._model.patch_size

@@ -53,6 +53,9 @@ class Tokenizing:
     def __call__(self, text: str) -> list[int]:
         return list((self._cut_for(text) if len(self._pieces) else self._tokenizer).encode(text).ids)
 
+    def pieces(self) -> list[str]:
+        return sorted(self._tokenizer.get_vocab())
+
     def _made(self, stored: str) -> Any:
         tokenizer: Any = Tokenizer.from_str(stored)
         tokenizer.encode_special_tokens = True  # "[SEP]" in a query is text like any other.
