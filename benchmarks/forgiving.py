@@ -107,10 +107,20 @@ def queries_of(web, world, wordings):
     return queries
 
 
+def spellings(answer):
+    """The Factbook writes the United States as US."""
+    initials = "".join(word[0] for word in answer.split())
+    return [answer, initials] if len(initials) > 1 and answer.startswith("United ") else [answer]
+
+
 def is_answered(hits, fact):
     """By one hit that names the country, and whose snippet has an answer as whole words."""
     return any(
-        any(spaced_words(each) in spaced_words(hit.snippet) for each in fact.answers)
+        any(
+            spaced_words(each) in spaced_words(hit.snippet)
+            for answer in fact.answers
+            for each in spellings(answer)
+        )
         and any(spaced_words(each) in spaced_words(f"{hit.title} {hit.snippet}") for each in fact.names)
         for hit in hits
     )

@@ -16,12 +16,15 @@ MODULES = {
     "lanes": "serving",
     "encoding": "encoders",
     "partitions": "vectors",
+    "deriving": "forgiving",
 }
 CORPORA = ("scifact", "debian", "zipf-100000", "zipf-1000000")
 EVERYTHING = [
     *(f"scale:{name}" for name in CORPORA[2:]),
     *(f"{part}:{name}" for part in ("searching", "indexing") for name in CORPORA),
     *("vectors:1000000", "partitions:5000000", "serving:zipf-100000", "lanes:atlas", "encoding:atlas"),
+    *("deriving:atlas", "deriving:scifact"),
+    *(f"{part}:mixed-{count}" for count in (100_000, 1_000_000) for part in ("deriving", "forgiving")),
 ]
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from random import Random
 import numpy as np
 from shared_data import DATA, workspace
 
+from stillweb.simulator.forgiving.passages import passages
 from stillweb.simulator.text.terms import STOP_WORDS
 
 FOLDER = workspace("speed")
@@ -46,6 +47,13 @@ def _scifact():
         yield from ((row["title"], row["text"]) for row in map(json.loads, lines))
 
 
+def _mixed(count):
+    """A title and four sentences of SciFact, drawn at random. Each sentence is then encoded only once."""
+    chance, (titles, texts) = Random(1), zip(*_scifact(), strict=True)
+    sentences = [words for text in texts for _, words in passages(text) if words.endswith(".")]
+    return ((chance.choice(titles), "\n".join(chance.choices(sentences, k=4))) for _ in range(count))
+
+
 def _debian():
     """The dictionary's entries, and the manuals of Python and Linux in pieces of 1,500 characters."""
     text = gzip.decompress(_GCIDE.read_bytes()).decode("latin-1")
@@ -63,7 +71,10 @@ def pages_file(name):
     path = FOLDER / f"{name}.jsonl"
     if not path.exists():
         FOLDER.mkdir(parents=True, exist_ok=True)
-        pages = {"scifact": _scifact, "debian": _debian}.get(name, lambda: _zipf(int(name[5:])))()
+        kind, *count = name.split("-")
+        pages = {"scifact": _scifact, "debian": _debian, "zipf": _zipf, "mixed": _mixed}[kind](
+            *map(int, count)
+        )
         with path.with_suffix(".draft").open("w", encoding="utf-8") as file:
             for number, (title, text) in enumerate(pages):
                 file.write(json.dumps({"id": f"p{number}", "title": title, "text": text}) + "\n")

@@ -6,6 +6,7 @@ from itertools import islice
 
 import numpy as np
 
+from stillweb.common.files import file_sha256
 from stillweb.simulator.encoders.base import quantise
 from stillweb.simulator.ordering import best_first
 from stillweb.simulator.vectors.index import VectorIndex, write_vectors
@@ -52,7 +53,7 @@ def vectors(count):
             assert ours == search()[0].tolist()
     sizes = {"stillweb": index.vectors.nbytes / 1e6}
     sizes |= {name: peer.code_size * peer.ntotal / 1e6 for name, peer in peers.items()}
-    return {"ms a call": {label: 1000 * each for label, each in quickest(works, 3).items()}, "MB": sizes}
+    return {"ms a call": {label: 1000 * each for label, each in quickest(works).items()}, "MB": sizes}
 
 
 def clustered(count):
@@ -78,6 +79,7 @@ def partitions(count):
     queries, found = notes["queries"], []
     exact = [each for at in range(0, _QUERIES, _BATCH) for each in top(index, queries[at : at + _BATCH])]
     exact_time = min(seconds(top, index, queries[:1]) for _ in range(3))
+    file_sha256(folder / "partitions/vectors.i8")  # Reading it puts it in the page cache.
     # Each query is timed once, so that none finds its partitions in the CPU's cache.
     times = sorted(
         seconds(lambda q=q: found.append(set(islice(index.ranking(q, allowed), _K)))) for q in queries

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 
+from ...corpus.tables import Array
 from ...corpus.words import WORD, fold
 from ..encoders.base import Encoder
 from ..storage.snapshot import Snapshot
 from ..text.grammar import free_words
+from ..text.index import TextIndex
 from ..text.spelling import terms_of
 from ..text.terms import STOP_WORDS
 from .vocabulary import Entry, Vocabulary, is_spellable
@@ -24,13 +26,15 @@ class Corrector:
 
     def __init__(self, snapshot: Snapshot, vocabulary: Vocabulary, encoder: Encoder) -> None:
         self._snapshot, self._vocabulary, self._encoder = snapshot, vocabulary, encoder
-        self._extra = {fold(word) for text in snapshot.corpus.pages.planted() for word in WORD.findall(text)}
+        self._planted = {
+            fold(word) for text in snapshot.corpus.pages.planted() for word in WORD.findall(text)
+        }
 
     def corrected(self, raw: str) -> str:
         """Quoted words, exclusions and operators stay as they are."""
         pieces, done, fixes = [], 0, dict[str, str]()
         for start, end in free_words(raw):
-            if self._is_held(raw[start:end]) and not WORD.fullmatch(raw, start, end):
+            if not WORD.fullmatch(raw, start, end) and self._is_held(raw[start:end]):
                 continue
             for found in WORD.finditer(raw, start, end):
                 typed = found[0]
@@ -45,46 +49,40 @@ class Corrector:
 
     def _is_unknown(self, typed: str) -> bool:
         word = fold(typed)
-        if len(word) < _SHORTEST or word in STOP_WORDS or word in self._extra or not is_spellable(word):
+        if len(word) < _SHORTEST or word in STOP_WORDS or word in self._planted or not is_spellable(word):
             return False
         is_acronym = len(word) <= _SHORTEST_MISTAKEN and typed.isascii() and typed.isupper()
         entry = self._vocabulary.get(word)
         return not (is_acronym or (entry and self._is_visible(entry)))
 
     def _is_visible(self, entry: Entry) -> bool:
-        return entry.is_in_graph or (entry.count > 0 and self._is_held(entry.spelling))
+        return entry.is_in_graph or (entry.uses > 0 and self._is_held(entry.spelling))
 
     def _is_held(self, text: str) -> bool:
         """Whether search finds it as it is, by its stem or another spelling."""
-        snapshot = self._snapshot
-        for index, records in zip(
-            (snapshot.text_index, snapshot.caption_index), snapshot.corpus, strict=True
-        ):
-            readings = index.readings(text)
-            length = max((each.end for each in readings), default=0)
-            for each in readings:
-                numbers = list(index.known(each.listed))
-                if (each.first, each.end, len(numbers)) == (0, length, len(each.listed)) and all(
-                    records.latest[pages[0]] or records.latest[pages].any()
-                    for pages in map(index.containing, numbers)
-                    if len(pages)
-                ):
-                    return any(len(index.containing(number)) for number in numbers)
-        return False
+        snapshot, (pages, pictures) = self._snapshot, self._snapshot.corpus
+        return _holds(snapshot.text_index, pages.latest, text) or _holds(
+            snapshot.caption_index, pictures.latest, text
+        )
 
     def _fix(self, typed: str) -> str:
         word = fold(typed)
-        near = [each for each in self._vocabulary.near(word, 1) if each.word != f"{word}s"]
-        if self._is_held(typed):
-            # "languag" has the stem of "language". A longer word than the page's is only an inflection.
-            longer = (each for each in near if len(each.word) > len(word))
-            same = (each for each in longer if terms_of(each.word) == terms_of(word))
-            return typed if self._is_english(word) else self._likeliest(typed, same) or typed
+        near = list(self._vocabulary.near(word, 1))
+        if self._is_held(typed) and (self._is_english(word) or self._is_inflected(word, near)):
+            return typed
         if self._is_english(word):
-            fix = self._likeliest(typed, near) if len(word) >= _SHORTEST_MISTAKEN else None
+            # Two words that differ only at the end are mostly forms of one.
+            others = (each for each in near if each.word[: len(word) - 1] != word[:-1])
+            fix = self._likeliest(typed, others) if len(word) >= _SHORTEST_MISTAKEN else None
             return fix if fix and self._is_near_in_meaning(word, fold(fix)) else typed
         further = self._vocabulary.near(word, 2) if len(word) >= _FOR_TWO_EDITS else ()
         return self._likeliest(typed, near) or self._split(typed) or self._likeliest(typed, further) or typed
+
+    def _is_inflected(self, word: str, near: list[Entry]) -> bool:
+        """Of a word that search finds. The stemmer also makes "languag" and "aree" match, by accident."""
+        is_bare = terms_of(word) in ([word], [word.removesuffix("e")])
+        is_foreign = len(self._snapshot.text_index.readings(word)) > 1
+        return is_foreign or not is_bare or any(each.word in (f"{word}s", f"{word}d") for each in near)
 
     def _is_english(self, word: str) -> bool:
         entries = map(self._vocabulary.get, {word, word.removesuffix("s")})
@@ -95,15 +93,16 @@ class Corrector:
 
         def likelihood(entry: Entry) -> tuple[int, str]:
             slip = _LIKELY_SLIP if _is_likely_slip(word, entry.word) else 1
-            return entry.count * slip * (
-                _SAME_CASE if is_capitalised != entry.is_lower_case else 1
-            ), entry.word
+            case = _SAME_CASE if is_capitalised != entry.is_lower_case else 1
+            return entry.uses * slip * case, entry.word
 
         best = next(filter(self._is_visible, sorted(candidates, key=likelihood, reverse=True)), None)
         if best is None:
             return None
-        first = typed[0] if fold(typed[0]) == best.word[0] else best.spelling[0]
-        return first + best.spelling[1:] if best.is_lower_case else best.spelling
+        if typed == typed.casefold():
+            return best.spelling.casefold() if best.is_english else best.spelling
+        keeps_capital = best.is_lower_case and fold(typed[0]) == best.word[0]
+        return typed[0] + best.spelling[1:] if keeps_capital else best.spelling
 
     def _split(self, typed: str) -> str | None:
         """For a space that was left out."""
@@ -112,13 +111,23 @@ class Corrector:
             parts = [self._vocabulary.get(fold(each)) for each in (typed[:place], typed[place:])]
             found = [each for each in parts if each and _stands_alone(each) and self._is_visible(each)]
             if len(found) == 2:
-                counts[f"{typed[:place]} {typed[place:]}"] = min(each.count for each in found)
+                counts[f"{typed[:place]} {typed[place:]}"] = min(each.uses for each in found)
         return max(counts, key=counts.__getitem__, default=None)
 
     def _is_near_in_meaning(self, word: str, other: str) -> bool:
         """A "capitol" may be meant as a "capital", but a "horse" is no "house"."""
         one, two = self._encoder.encode([word, other], "query").astype(int)
         return bool(100 * (one @ two) >= _NEAR_IN_MEANING * self._encoder.spec.scale**2)
+
+
+def _holds(index: TextIndex, visible: Array, text: str) -> bool:
+    def is_visible(term: str) -> bool:
+        records = index.containing(number) if (number := index.number(term)) is not None else ()
+        return bool(len(records) and (visible[records[0]] or visible[records].any()))
+
+    readings = index.readings(text)
+    whole = (0, max((each.end for each in readings), default=0))
+    return any((each.first, each.end) == whole and all(map(is_visible, each.listed)) for each in readings)
 
 
 def _stands_alone(entry: Entry) -> bool:

@@ -21,7 +21,13 @@ STORED_AT = "index/web"
 ENCODER = INT8_MINILM
 RULES = RESULTS_VERSIONS[2]
 """These hold under this ranker, whatever the snapshot's own results version is."""
+ONE = ENCODER.scale**2
+"""A cosine of 1."""
 LAST_FILE = "complete"
+
+
+def rarity(count: int, among: int) -> int:
+    return (2 * among // max(count, 1)).bit_length()
 
 
 class WebIndex:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from ...common.progress import progress
 from ...corpus.store import Corpus
 from ...corpus.tables import Array
-from ...corpus.words import WORD_CHARACTER, folded_words
+from ...corpus.words import WORD_CHARACTER, fold, folded_words
 from ...kg.entities import LABEL, whole_names
 from ...kg.graph import GraphFiles
 from ...kg.names import Names
@@ -56,6 +57,23 @@ class Entities:
     def records(self, entity: int, kind: int) -> Array:
         first, end = self._targets.searchsorted([_packed(entity, kind), _packed(entity, kind + 1)])
         return np.asarray(self._targets[first:end] - _packed(entity, kind))
+
+    def own_pages(self, mention: Mention) -> set[int]:
+        return {page for entity, _ in mention.entities for page in self.records(entity, OWN_PAGE).tolist()}
+
+    def proper_words(self, text: str) -> list[slice]:
+        """The spans of the words that look like names, though the graph may not know them."""
+        spans = []
+        for word in islice(_WORD.finditer(text), _MOST_WORDS):
+            entry = self._vocabulary.get(fold(word[1]))
+            is_capitalised = word.start() > 0 and word[1] != word[1].casefold()
+            if entry and entry.word not in STOP_WORDS and (is_capitalised or not entry.is_lower_case):
+                spans.append(slice(*word.span()))
+        return spans
+
+    def has_a_word(self, text: str) -> bool:
+        words = (each for each in folded_words(text) if len(each) > 2 and each not in STOP_WORDS)
+        return any(map(self._vocabulary.get, words))
 
     def other_names(self, mention: Mention) -> list[str]:
         """Those by which a page may call the entity. Its label comes first."""

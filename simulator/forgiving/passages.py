@@ -19,6 +19,7 @@ _HEADING = re.compile(r"^#{1,6} +(.*?)[:.]? *$(?=\n+[^\n])", re.MULTILINE)
 _CELL_WALL = re.compile(r" \|(?: +\|)* ")
 _LABEL = re.compile(r"([^:·]{2,60}): .")
 _ESCAPE = re.compile(r"\\([][\\`*_#|>~-])")
+_LEAST_PIECE, _LONGEST_LATER, _GAP = 60, 100, " ... "
 
 
 def plain(markdown: str) -> str:
@@ -51,5 +52,26 @@ def passages(text: str) -> Iterator[tuple[int, str]]:
         start = following
 
 
-def snippet(text: str, start: int) -> str:
-    return shorten(" ".join(plain(text[start : start + 8 * SNIPPET_LENGTH]).split()), SNIPPET_LENGTH)
+def snippet(text: str, starts: list[int]) -> str:
+    """The passages at these offsets, as far as there is room. The first is never cut for another."""
+    spans: list[tuple[int, int]] = []
+    pieces: list[str] = []
+    for start in starts:
+        room = SNIPPET_LENGTH - sum(len(each) + len(_GAP) for each in pieces)
+        if room >= _LEAST_PIECE and not any(first <= start < end for first, end in spans):
+            # A label or a heading says nothing without what follows it.
+            limit = _limit(start, spans)
+            ends = (each.end() for each in _END.finditer(text, start, limit))
+            end = next((at for at in ends if len(_shown(text, start, at)) >= _LEAST_PIECE), limit)
+            pieces.append(shorten(_shown(text, start, end), _LONGEST_LATER if spans else SNIPPET_LENGTH))
+            spans.append((start, end))
+    start, _ = spans[-1]
+    return shorten(_GAP.join([*pieces[:-1], _shown(text, start, _limit(start, spans))]), SNIPPET_LENGTH)
+
+
+def _limit(start: int, shown: list[tuple[int, int]]) -> int:
+    return min([start + 8 * SNIPPET_LENGTH, *(first for first, _ in shown if first > start)])
+
+
+def _shown(text: str, start: int, end: int) -> str:
+    return " ".join(plain(text[start:end]).split())

@@ -4,10 +4,10 @@ import numpy as np
 
 from ...corpus.tables import Array
 from ..storage.snapshot import Snapshot
+from ..text.grammar import plain_query
 from ..text.index import TextIndex
 from ..text.query import Query
-from ..text.spelling import terms_of
-from ..text.terms import ranking_terms
+from .index import rarity
 from .names import PICTURE, Entities
 
 _ONE = 1000
@@ -22,7 +22,7 @@ def picture_scores(
     (pages, pictures), captions = snapshot.corpus, snapshot.caption_index
     mentions = entities.mentioned_in(query.text)
     wordings = [query] + [
-        _reworded(query, query.text[: each.start] + name + query.text[each.end :])
+        plain_query(query.text[: each.start] + name + query.text[each.end :])
         for each in mentions[:1]
         for name in entities.other_names(each)
     ]
@@ -44,18 +44,14 @@ def picture_scores(
     return np.asarray(scores + 4 * by_caption * words // max(int(words.max(initial=0)), 1))
 
 
-def _reworded(query: Query, text: str) -> Query:
-    return query._replace(text=text, terms=ranking_terms(terms_of(text)), spelled=text)
-
-
 def _coverage(index: TextIndex, query: Query) -> Array:
     """The square of each record's share of the words, by their rarity. Half of a name is worth little."""
     held, total = np.zeros(len(index), np.int64), 0
     for word in dict.fromkeys(query.text.split()[:32]):
-        alone = _reworded(query, word)
+        alone = plain_query(word)
         if set(alone.terms) & set(query.terms):
             has_it = index.scores(alone) > 0
-            weight = (2 * len(index) // max(int(has_it.sum()), 1)).bit_length()
+            weight = rarity(int(has_it.sum()), len(index))
             held += weight * has_it
             total += weight
     return np.asarray(_ONE * held**2 // max(total, 1) ** 2)

@@ -26,11 +26,11 @@ class WebRanker:
         self.corrected = Corrector(snapshot, vocabulary, self._encoder).corrected
 
     def scoring(self) -> PageScoring:
-        return PageScoring(self.snapshot, self._index, self.entities, self._encoder)
+        return PageScoring(self.snapshot.text_index, self._index, self.entities, self._encoder)
 
     def rank(self, query: Query, allowed: Array, expected: int, /) -> Ranking:
         return self.scoring().rank(query, allowed, expected)
 
     def snippets(self, scoring: PageScoring, records: list[int]) -> list[str]:
         texts = self.snapshot.corpus.pages.texts
-        return [snippet(texts.text(record), scoring.snippet_start(record)) for record in records]
+        return [snippet(texts.text(record), scoring.answer(record).starts) for record in records]

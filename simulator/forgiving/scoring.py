@@ -1,89 +1,78 @@
-"""Score the pages for one query, and find the passage of each that answers it. All arithmetic is on integers.
+"""Score the pages for one query. All arithmetic is on integers.
 
 Every page is scored by its words, its meaning, the entities that the query names, and its links. The best
 few then gain the score of their best passage. Their number is fixed, so asking for more hits moves none.
 """
 
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
 from ...corpus.tables import Array
-from ...corpus.words import WORD
 from ..encoders.base import Encoder
 from ..ordering import Ranking, best_first
-from ..storage.snapshot import Snapshot
+from ..text.grammar import plain_query
+from ..text.index import TextIndex
 from ..text.query import Query
 from ..text.spelling import terms_of
 from ..text.terms import STOP_WORDS, ranking_terms
-from ..vectors.products import by_matrix
-from .index import ENCODER, WebIndex
+from .answering import Answer, Subject, Wording, answer_on
+from .index import ONE, WebIndex, rarity
 from .names import OTHER_PAGE, OWN_PAGE, Entities, Mention
 
-ONE = ENCODER.scale**2
-"""A cosine of 1. Every part of a score is on this scale before it is weighted."""
-WORDS, MEANING, OWN, OTHER, PASSAGE, LINK_BIT = 100, 150, 60, 10, 150, 1
-BARE_NAME = 1000
-PASSAGE_WORDS = 30
-"""In hundredths: what a passage's share of the query's words counts beside its cosine."""
-LEAST_MEANING = 30 * ONE // 100
-"""A page that has none of the words must be this close, or any string would find something."""
-DEPTH = 24
-
-
-class _Asking(NamedTuple):
-    """What a passage is compared with."""
-
-    vector: Array
-    weights: dict[int, int]
-    """For each term of the index, how rare it is."""
+# The weights of the parts of a score, each of which runs from 0 to ONE.
+_WORDS, _MEANING, _PASSAGE = 80, 110, 220
+_OWN_PAGE, _OTHER_PAGE, _BARE_NAME, _LINK_BIT = 60, 30, 1000, 1
+_LEAST_MEANING = 30 * ONE // 100
+"""A page that has none of the words must be this close, or every query would find every page."""
+_DEPTH = 24
 
 
 class PageScoring:
-    """A `Ranker` for one query."""
+    """A `Ranker` for one query, which then knows where each page answers it."""
 
-    def __init__(self, snapshot: Snapshot, index: WebIndex, entities: Entities, encoder: Encoder) -> None:
-        self._words, self._index = snapshot.text_index, index
-        self._entities, self._encoder = entities, encoder
-        self._whole: _Asking | None = None
-        self._rest: _Asking | None = None
-        """The query without its subject. Peru's page does not name Peru again beside each fact."""
-        self._own_pages: set[int] = set()
-        self._subject: set[int] = set()
-        self._best: dict[int, tuple[int, int]] = {}
+    def __init__(self, words: TextIndex, index: WebIndex, entities: Entities, encoder: Encoder) -> None:
+        self._words, self._index, self._entities, self._encoder = words, index, entities, encoder
+        self._whole: Wording | None = None
+        self._subject: Subject | None = None
+        self._answers: dict[int, Answer] = {}
 
     def rank(self, query: Query, allowed: Array, expected: int, /) -> Ranking:
-        self._whole = self._asking(query.text, query)
-        mentions = self._entities.mentioned_in(query.text)
+        self._whole, mentions = self._wording(query), self._entities.mentioned_in(query.text)
         scores = self._page_scores(query, self._whole.vector, mentions, allowed)
-        best = [record for record, _ in islice(best_first(scores, allowed), DEPTH)]
-        if best:
-            self._find_subject(query, mentions, best)
-        for record in best:
-            scores[record] += PASSAGE * self._best_passage(record)[0]
-        return best_first(np.where(scores > 0, scores // 100 + 2, 0), allowed)
+        best = [page for page, _ in islice(best_first(scores, allowed), _DEPTH)]
+        self._subject = self._subject_of(query, mentions, best) if best else None
+        for page in best:
+            scores[page] += _PASSAGE * self.answer(page).score
+        return best_first(scores, allowed)
 
-    def snippet_start(self, record: int) -> int:
-        return self._best_passage(record)[1]
+    def answer(self, page: int) -> Answer:
+        if self._whole is None:  # The query only lists pages.
+            return Answer(0, [0])
+        if page not in self._answers:
+            self._answers[page] = answer_on(page, self._index, self._words.tokens, self._whole, self._subject)
+        return self._answers[page]
 
     def _page_scores(self, query: Query, vector: Array, mentions: list[Mention], allowed: Array) -> Array:
         words = self._words.scores(query)
         for mention in mentions:
             words += self._by_other_names(query.text[mention.start : mention.end], mention)
-        meaning = self._index.page_vectors.similarity(vector).astype(np.int64)
-        scores = WORDS * ONE * words // max(int((words * allowed).max(initial=0)), 1)
+        scores = _WORDS * ONE * words // max(int((words * allowed).max(initial=0)), 1)
         for mention in mentions:
+            named = np.zeros(len(scores), np.int64)
             for entity, is_label in mention.entities:
-                own = OWN + BARE_NAME * (1 + is_label) * mention.is_whole_query
-                scores[self._entities.records(entity, OWN_PAGE)] += own * ONE
-                scores[self._entities.records(entity, OTHER_PAGE)] += OTHER * ONE
-        is_found = (scores > 0) | (meaning >= LEAST_MEANING)
-        scores += MEANING * meaning + self._index.link_bits * np.int64(LINK_BIT * ONE)
+                own = _OWN_PAGE + _BARE_NAME * (1 + is_label) * mention.is_whole_query
+                for kind, weight in ((OWN_PAGE, own), (OTHER_PAGE, _OTHER_PAGE)):
+                    np.maximum.at(named, self._entities.records(entity, kind), weight * ONE)
+            scores += named
+        meaning = self._index.page_vectors.similarity(vector).astype(np.int64)
+        # An encoder finds even a string of random letters close to something.
+        is_found = (scores > 0) | (meaning >= _LEAST_MEANING) & self._entities.has_a_word(query.text)
+        scores += _MEANING * meaning + self._index.link_bits * np.int64(_LINK_BIT * ONE)
         return np.asarray(scores * is_found)
 
     def _by_other_names(self, typed: str, mention: Mention) -> Array:
-        """What each page gains if it has the entity by another name. No name scores above the first two."""
+        """What each page gains if it has the entity by another name. No alias scores above the label."""
         own = ranking_terms(terms_of(typed))
         best = as_typed = self._words.bm25(own)
         top = int(as_typed.max(initial=0))
@@ -95,65 +84,32 @@ class PageScoring:
                 best = np.maximum(best, scores * min(top, peak) // peak)
         return np.asarray(best - as_typed)
 
-    def _find_subject(self, query: Query, mentions: list[Mention], best: list[int]) -> None:
-        """It is the named entity whose own page leads, or else what the query shares with the best title."""
-        text, spans = query.text, list[tuple[int, int]]()
-        owned = [
-            {
-                page
-                for entity, _ in each.entities
-                for page in self._entities.records(entity, OWN_PAGE).tolist()
-            }
-            for each in mentions
-        ]
-        leader = next((at for record in best for at, pages in enumerate(owned) if record in pages), None)
-        if leader is not None:
-            self._own_pages, spans = owned[leader], [(mentions[leader].start, mentions[leader].end)]
+    def _subject_of(self, query: Query, mentions: list[Mention], best: list[int]) -> Subject | None:
+        """It is the named entity whose own page leads, or else the names that the best page has."""
+        text, owned = query.text, [self._entities.own_pages(each) for each in mentions]
+        leader = next((at for page in best for at, pages in enumerate(owned) if page in pages), None)
+        if leader is None:
+            held = set(self._words.tokens.all(best[0]).tolist())
+            spans = [each for each in self._entities.proper_words(text) if self._terms(text[each]) & held]
+            pages, others = set(best[:1]), []
         else:
-            title = set(self._words.tokens.title(best[0]).tolist()) - set(self._words.stop_words.tolist())
-            found = WORD.finditer(text)
-            spans = [each.span() for each in found if title & set(self._words.known(terms_of(each[0])))]
-        for start, end in reversed(spans):
-            self._subject.update(self._words.known(ranking_terms(terms_of(text[start:end]))))
-            text = f"{text[:start]} {text[end:]}"
-        if spans and not STOP_WORDS.issuperset(terms := terms_of(text)):
-            rest = " ".join(text.split())
-            self._rest = self._asking(rest, query._replace(terms=ranking_terms(terms), spelled=rest))
+            spans = [slice(mentions[leader].start, mentions[leader].end)]
+            pages, others = owned[leader], self._entities.other_names(mentions[leader])
+        names = list(filter(None, map(self._terms, (" ".join(text[each] for each in spans), *others))))
+        for span in reversed(spans):
+            text = f"{text[: span.start]} {text[span.stop :]}"
+        if STOP_WORDS.issuperset(terms_of(text)):
+            return None if leader is None else Subject(names, pages, None)
+        return Subject(names, pages, self._wording(plain_query(text))) if names else None
 
-    def _asking(self, text: str, query: Query) -> _Asking:
-        terms = [*query.terms, *(term for rivals in self._words.rivals(query) for term in rivals)]
-        counts = {term: len(self._words.containing(term)) for term in self._words.known(terms)}
-        weights = {
-            term: (2 * len(self._words) // max(count, 1)).bit_length() for term, count in counts.items()
-        }
-        return _Asking(self._encoder.encode([text], "query")[0], weights)
+    def _terms(self, name: str) -> set[int]:
+        """Empty if no page can have the whole name."""
+        terms = ranking_terms(terms_of(name))
+        numbers = list(self._words.known(terms))
+        return set(numbers) if len(numbers) == len(terms) else set()
 
-    def _best_passage(self, record: int) -> tuple[int, int]:
-        """Its score, and its offset in the page's text."""
-        if record not in self._best:
-            self._best[record] = self._compared(record)
-        return self._best[record]
-
-    def _compared(self, record: int) -> tuple[int, int]:
-        index, title = self._index, set(self._words.tokens.title(record).tolist())
-        is_about = record in self._own_pages or (bool(self._subject) and self._subject <= title)
-        asking = self._rest if is_about and self._rest else self._whole
-        own = slice(index.first_passage[record] + 1, index.first_passage[record + 1])
-        starts = index.passage_starts[own]
-        if asking is None or not len(starts):
-            return 0, 0
-        scores = by_matrix(index.passage_vectors[index.passage_rows[own]], asking.vector[None])[0].astype(int)
-        terms, offsets = self._words.tokens.body(record)
-        total = 100 * sum(asking.weights.values())
-        for term, weight in asking.weights.items():
-            places = offsets[terms == term]
-            if len(places):
-                # A label and its whole line have one start, and both gain.
-                has_it = np.zeros(len(starts), bool)
-                has_it[starts.searchsorted(places, "right") - 1] = True
-                scores += has_it[starts.searchsorted(starts, "right") - 1] * (
-                    PASSAGE_WORDS * ONE * weight // total
-                )
-        best = int(scores.argmax())
-        is_bare_name = record in self._own_pages and self._rest is None
-        return max(int(scores[best]), 0), 0 if is_bare_name else int(starts[best])
+    def _wording(self, query: Query) -> Wording:
+        words = self._words
+        terms = words.known((*query.terms, *(term for rivals in words.rivals(query) for term in rivals)))
+        weights = {term: rarity(len(words.containing(term)), len(words)) for term in terms}
+        return Wording(self._encoder.encode([query.text], "query")[0], weights)

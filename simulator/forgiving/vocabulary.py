@@ -26,8 +26,8 @@ class Entry(NamedTuple):
     """Folded."""
     spelling: str
     """As the snapshot most often has it."""
-    count: int
-    """Of the pages, captions and entities that have it."""
+    uses: int
+    """How many pages, captions and entities have it."""
     is_english: bool
     """Whether the encoder knows it as a whole word."""
     is_in_graph: bool

@@ -202,6 +202,12 @@ def parse_query(raw: str) -> Query:
     return _with_operators(raw)
 
 
+def plain_query(text: str) -> Query:
+    """Of the words alone, whatever signs stand between them."""
+    text = " ".join(text.split())
+    return Query(text, ranking_terms(terms_of(text)), [], [], [], [], text)
+
+
 def _with_operators(raw: str) -> Query:
     parsed = _Parser(raw)
     spelled, clauses = " ".join(parsed.ranked), _required(parsed.whole.clauses)

@@ -23,7 +23,8 @@ from stillweb.simulator.text.duplicates import duplicate_groups
 from stillweb.simulator.text.index import TextIndex, Tokens
 from stillweb.simulator.text.snippets import Snippets, snippets_of
 from stillweb.simulator.text.terms import located_terms
-from stillweb.simulator.vectors import index as vectors
+from stillweb.simulator.vectors import index as vector_index
+from stillweb.simulator.vectors import products as vectors
 from stillweb.simulator.vectors.batching import Batcher
 
 WORDS = [
@@ -172,7 +173,7 @@ def test_a_row_with_bytes_after_its_value_is_refused(tmp_path):
 
 def test_a_stored_snapshot_gives_its_pinned_digest_through_the_kernels(monkeypatch):
     monkeypatch.setattr(kernels, "LARGE", 0)
-    monkeypatch.setattr(vectors, "LARGE", 1)
+    monkeypatch.setattr(vector_index, "LARGE", 1)
     web = Web.open(TESTS / "stored/format-1/harbour", image_ranker="basic")
     assert every_tool_digest(web) == "ef14ac2a1f9a7adf" and web._snapshot.text_index.payoff.is_reached
 

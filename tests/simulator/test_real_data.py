@@ -9,7 +9,7 @@ def test_bm25_on_scifact(data, tmp_path):
     from scifact import ndcg_at_10
 
     build(data / "scifact/corpus.jsonl.gz", tmp_path / "out")
-    assert ndcg_at_10(Web.open(tmp_path / "out"), "bm25") >= 0.675
+    assert ndcg_at_10(Web.open(tmp_path / "out"), "bm25")[0] >= 0.675
 
 
 @pytest.fixture(scope="module")
