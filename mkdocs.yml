@@ -72,6 +72,7 @@ nav:
       - tutorials/teach-a-class.md
   - How-to:
       - search.md
+      - web-ranker.md
       - testing.md
       - serving.md
       - tasks.md
@@ -93,6 +94,7 @@ nav:
   - Worlds:
       - snapshots.md
       - sources.md
+      - encoders.md
       - capture.md
       - atlas.md
       - fiction.md

@@ -16,7 +16,14 @@ def block(page, language):
     return re.search(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)[1]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/serving.md"])
+@pytest.mark.parametrize(
+    "page",
+    [
+        "README.md",
+        "docs/serving.md",
+        pytest.param("docs/web-ranker.md", marks=pytest.mark.models(extra="int8")),
+    ],
+)
 def test_examples_at_the_prompt(page):
     example = doctest.DocTestParser().get_doctest(block(page, "pycon"), {}, page, None, 0)
     outcome = doctest.DocTestRunner().run(example)

@@ -62,6 +62,7 @@ SMALLER = {
     r"(stillweb run world questions.jsonl)": r"\1 --image-ranker basic",
     r"/autograder/": "autograder/",
     r" --ray \S+": "",
+    r"pip install .*": "",
 }
 AGENT = (
     'import requests\nrequests.post("https://google.serper.dev/search", json={"q": "a"}).json()["organic"]'

@@ -15,7 +15,8 @@ from ...snapshots import BUILT_IN_WORLDS
 from ..encoders.base import Encoder, Modality
 from ..encoders.caching import RecentQueries
 from ..encoders.lazy import LazyEncoder
-from ..forgiving.index import ENCODER, WEB, WebIndexOnDemand
+from ..forgiving.index import ENCODER, WEB
+from ..forgiving.on_demand import WebIndexOnDemand
 from ..images.centring import CentredVectors
 from ..text.index import TextIndex
 from ..text.query import Query

@@ -141,7 +141,7 @@ def test_what_workers_cannot_do_is_one_clear_error(
 def test_the_limit_on_uploads_holds_for_all_workers_together(harbour_folder, tmp_path, monkeypatch):
     web, sizes = Web.open(harbour_folder, uploads=tmp_path), [0, 0]
     one, other = (pictures.Uploads(web, pictures.Tally(sizes, own)) for own in range(2))
-    first, second = encoded(pennant("#123456")), encoded(pennant("#654321"))
+    first, second = (encoded(pennant("red", (width, 31))) for width in (41, 42))
     monkeypatch.setattr(pictures, "MAX_STORED_UPLOAD_BYTES", len(first) + len(second) - 1)
     assert one.add(first) == other.add(first)
     with pytest.raises(Refusal, match="GB of uploads"):
