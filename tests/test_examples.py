@@ -61,6 +61,7 @@ SMALLER = {
     r"(stillweb build \S+warc.gz .*)": r"\1 --image-encoder none",
     r"(stillweb run world questions.jsonl)": r"\1 --image-ranker basic",
     r"/autograder/": "autograder/",
+    r"(--ranker web|--web-index) +#.*": r"\1 --image-encoder none",
     r" --ray \S+": "",
     r"pip install .*": "",
 }

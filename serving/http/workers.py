@@ -107,6 +107,8 @@ def _work(application: Callable[[], Any], pipe: Any) -> None:
         with suppress(OSError):
             pipe.send(str(error))
         return
+    # uvicorn would take a Ctrl-C that comes just after the pipe closed for a second one, and quit at once.
+    server.handle_exit = lambda *signalled: setattr(server, "should_exit", True)
     server.config.load()
     with asyncio.Runner() as runner:
         threading.Thread(target=_adopt, args=(pipe, server, runner.get_loop()), daemon=True).start()

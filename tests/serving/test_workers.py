@@ -101,7 +101,7 @@ def test_ctrl_c_lets_a_request_finish(harbour_folder, tmp_path):
         with pytest.raises(psutil.TimeoutExpired):
             server.wait(0.5)
         client.sendall(b'{"q":"buoy"}')
-        assert b"200 OK" in client.recv(100) and outcome(server) == (0, "")
+        assert (client.recv(15), outcome(server)) == (b"HTTP/1.1 200 OK", (0, ""))
 
 
 def test_a_killed_server_leaves_no_worker(harbour_folder, tmp_path):

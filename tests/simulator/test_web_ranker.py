@@ -96,6 +96,34 @@ def test_the_answer_opens_the_first_snippet(web, query, answer):
     assert names([best]) == ["skarnholm"] and answer in best.snippet[: len(answer) + 12]
 
 
+@pytest.mark.parametrize(
+    ("query", "answer"),
+    [
+        ("tallest mountain in Peru", "Nevado Huascaran"),
+        ("how many people live in Tanzania", "The population of Tanzania is"),
+        ("what money do they use in Eritrea", "nakfa"),
+        ("capitol of Kazakstan", "Astana"),
+        ("Phillipines highest point", "Mount Apo"),
+        ("Myanmar currency", "kyats"),
+        ("Ivory Coast capital", "Yamoussoukro"),
+    ],
+)
+def test_queries_as_people_write_them_on_the_atlas(atlas, query, answer):
+    assert any(answer in hit.snippet for hit in atlas.search(query, 3, ranker="web"))
+
+
+def test_bare_names_and_flags_on_the_atlas():
+    atlas = Web.open("atlas", ranker="web", image_ranker="basic")
+    assert atlas.search("Peru")[0].title == "Peru" and "#" not in atlas.search("Peru")[0].snippet
+    flags = {
+        "Japan site:countries.atlas.test": "Japan",
+        "blue and yellow flag": "Ukraine",
+        "Myanmar flag": "Burma",
+    }
+    for query, country in flags.items():
+        assert atlas.search_images(query, 1)[0].title == f"Flag of {country}"
+
+
 def test_bm25_does_less(web):
     assert names(web.search("Skarnholm", ranker="bm25"))[0] == "flag"
     assert not web.search("automobile", ranker="bm25") and not web.search("Gannet Rock", ranker="bm25")
