@@ -44,16 +44,17 @@ def vectors(count):
 
     index, flat, queries = index_of(int(count)), faiss.IndexFlatIP(_DIMENSIONS), seeded(_BATCH, 10**6)
     flat.add(index.vectors.astype(np.float32))
-    peers, works = {"faiss int8": faiss_index(index.vectors), "faiss float32": flat}, {}
-    for size in (1, _BATCH):
+    peers, times = {"faiss int8": faiss_index(index.vectors), "faiss float32": flat}, {}
+    for size, rounds in ((1, 25), (_BATCH, 3)):
         ours = [[score for _, score in each] for each in top(index, queries[:size])]
-        works[f"stillweb, {size}"] = partial(top, index, queries[:size])
+        works = {f"stillweb, {size}": partial(top, index, queries[:size])}
         for name, peer in peers.items():
             works[f"{name}, {size}"] = search = partial(peer.search, queries[:size].astype(np.float32), _K)
             assert ours == search()[0].tolist()
+        times |= quickest(works, rounds)
     sizes = {"stillweb": index.vectors.nbytes / 1e6}
     sizes |= {name: peer.code_size * peer.ntotal / 1e6 for name, peer in peers.items()}
-    return {"ms a call": {label: 1000 * each for label, each in quickest(works).items()}, "MB": sizes}
+    return {"ms a call": {label: 1000 * each for label, each in times.items()}, "MB": sizes}
 
 
 def clustered(count):

@@ -63,10 +63,12 @@ class Entities:
 
     def proper_words(self, text: str) -> list[slice]:
         """The spans of the words that look like names, though the graph may not know them."""
-        spans = []
-        for word in islice(_WORD.finditer(text), _MOST_WORDS):
+        words, spans = list(islice(_WORD.finditer(text), _MOST_WORDS)), []
+        has_capital = [each[1] != each[1].casefold() for each in words]
+        for place, word in enumerate(words):
+            # Any sentence starts with a capital, but few go on with another.
+            is_capitalised = has_capital[place] and (place > 0 or any(has_capital[1:2]))
             entry = self._vocabulary.get(fold(word[1]))
-            is_capitalised = word.start() > 0 and word[1] != word[1].casefold()
             if entry and entry.word not in STOP_WORDS and (is_capitalised or not entry.is_lower_case):
                 spans.append(slice(*word.span()))
         return spans
