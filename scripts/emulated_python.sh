@@ -77,6 +77,10 @@ export WINEPREFIX=$folder/wine WINEDEBUG=-all WINEDLLOVERRIDES='ucrtbase=native,
 export WINEPATH=Z:$folder/cpython/Lib/site-packages/bin
 # Models come from this machine's cache. Wine 8 reports success for a symbolic link that it did not make.
 export HF_HOME=${HF_HOME:-${XDG_CACHE_HOME:-$HOME/.cache}/huggingface} HF_HUB_DISABLE_SYMLINKS=1
+# Windows counts a socket's timeout in 32 bits of milliseconds, and refuses a longer one.
+if ((${HF_HUB_ETAG_TIMEOUT:-0} > 2000000)); then
+  export HF_HUB_ETAG_TIMEOUT=2000000
+fi
 # Compiled files name their sources, so this Python must not share them with the machine's own.
 export PYTHONPYCACHEPREFIX=$folder/compiled NUMBA_CACHE_DIR=$folder/compiled/numba
 unset PYTHONDONTWRITEBYTECODE

@@ -122,7 +122,9 @@ class Corrector:
 
 def _holds(index: TextIndex, visible: Array, text: str) -> bool:
     def is_visible(term: str) -> bool:
-        records = index.containing(number) if (number := index.number(term)) is not None else ()
+        if (number := index.number(term)) is None:
+            return False
+        records = index.containing(number)
         return bool(len(records) and (visible[records[0]] or visible[records].any()))
 
     readings = index.readings(text)
