@@ -5,6 +5,7 @@ import threading
 from typing import Any, NamedTuple
 
 import rdflib
+from pyparsing import ParserElement
 from rdflib import BNode, Variable
 from rdflib.plugins.sparql.algebra import translateQuery, traverse
 from rdflib.plugins.sparql.evaluate import evalQuery
@@ -94,6 +95,9 @@ def _prepare(text: str, store: MeteredStore) -> Query:
             raise StillwebError(
                 f"Cannot parse the SPARQL query{place}. SELECT, ASK, CONSTRUCT and DESCRIBE are supported."
             ) from error
+        finally:
+            # matplotlib turns this cache on, and the errors in it would keep the snapshot mapped.
+            ParserElement.reset_cache()
     blank_nodes: dict[BNode, BNode] = {}
     variables: dict[Variable, int] = {}
 

@@ -11,6 +11,7 @@ import traceback
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pyparsing
 import pytest
 
 from helpers import SITE, TESTS, every_tool_digest, pennant, write_harbour, write_rows
@@ -125,6 +126,14 @@ def test_closing_frees_the_files_whatever_is_kept(folder, windows_rules, monkeyp
             (folder / "pages/texts.bin").unlink()
     shutil.rmtree(folder)
     assert kept[2][0].snippet and kept[3].tobytes()
+
+
+def test_a_query_leaves_nothing_in_the_parser_cache_that_matplotlib_turns_on(folder, windows_rules):
+    with pyparsing.testing.reset_pyparsing_context():
+        pyparsing.ParserElement.enable_packrat()
+        with Web.open(folder) as web:
+            assert web.graph.sparql("SELECT ?s { ?s ?p ?o } LIMIT 1")
+        shutil.rmtree(folder)
 
 
 def test_a_call_under_way_finishes_and_then_frees_the_files(folder, harbour, windows_rules):
