@@ -8,6 +8,7 @@ from copy import deepcopy
 from dataclasses import asdict
 from functools import cache
 from importlib.metadata import version
+from itertools import accumulate
 from typing import Any
 
 from ...common.canonical import digest, sha256, to_json
@@ -19,9 +20,10 @@ from ..words import clean_text, one_line
 from .streams import text_encoding
 from .structured import Statement, json_ld, own_markdown, statements
 
-EXTRACTION_LIBRARIES = ("charset-normalizer", "htmldate", "lxml", "pypdf", "trafilatura", "w3lib")
+_EXTRACTION_LIBRARIES = ("charset-normalizer", "htmldate", "lxml", "pypdf", "trafilatura", "w3lib")
 # Raise this when a change here or in the modules below alters what is extracted: it keys the cache.
 _EXTRACTOR_VERSION = 2
+_MAX_DEPTH = 2048
 _HEAD_TAGS = ("base", "link", "meta", "noscript", "script", "style", "template", "title")
 _META_CHARSET = re.compile(rb"<meta\s[^<>]{0,200}?charset\s*=\s*[\"']?\s*([\w.:-]+)", re.IGNORECASE)
 _XML_ENCODING = re.compile(rb"\A\s*<\?xml[^<>]{0,200}?encoding=[\"']([\w.:-]+)")
@@ -65,7 +67,7 @@ def decode_html(original: bytes, header_charset: str = "") -> str:
 
 
 def read_html(original: bytes, name: str, url: str, work: Work) -> Document:
-    key = digest(["html", _EXTRACTOR_VERSION, _library_versions(), sha256(original), url])
+    key = digest(["html", _EXTRACTOR_VERSION, extraction_versions(), sha256(original), url])
     packed = work.get(key)
     if packed is None:
         packed = zlib.compress(to_json(_extract(original, url)), 1)
@@ -79,8 +81,12 @@ def read_html(original: bytes, name: str, url: str, work: Work) -> Document:
 
 
 @cache
-def _library_versions() -> list[str]:
-    return [version(library) for library in EXTRACTION_LIBRARIES]
+def extraction_versions() -> dict[str, str]:
+    """One release of lxml holds different releases of its parser, libxml2, on different systems."""
+    import lxml.etree
+
+    parser = ".".join(map(str, lxml.etree.LIBXML_VERSION))
+    return {library: version(library) for library in _EXTRACTION_LIBRARIES} | {"libxml2": parser}
 
 
 def _extract(original: bytes, url: str) -> dict[str, Any]:
@@ -127,7 +133,9 @@ def _parse(markup: str) -> Any:
         tree = lxml.html.document_fromstring(markup.encode(errors="replace"), parser)
     except lxml.etree.ParserError as error:
         raise StillwebError("empty HTML file") from error
-    if any("depth" in entry.message for entry in parser.error_log):
+    # Newer releases of libxml2 stop at the limit and log that. Older ones read on.
+    steps = (1 if event == "start" else -1 for event, _ in lxml.etree.iterwalk(tree, ("start", "end")))
+    if any("depth" in entry.message for entry in parser.error_log) or max(accumulate(steps)) > _MAX_DEPTH:
         raise StillwebError("the HTML is nested too deeply")
     _open_the_body(tree)
     return tree

@@ -13,7 +13,7 @@ from ...common.files import file_sha256
 from ...common.progress import progress
 from ...common.workers import Cluster
 from ...corpus.cache import WorkCache
-from ...corpus.readers.html import EXTRACTION_LIBRARIES
+from ...corpus.readers.html import extraction_versions
 from ...corpus.records import Skipped
 from ...corpus.revisits import Revisits
 from ...corpus.staging import Staging
@@ -46,7 +46,7 @@ from .extraction import Extraction
 from .publish import stored_files
 from .settings import Settings
 
-_LIBRARIES = ("stillweb", "numpy", "pillow", "PyStemmer", "rdflib", *EXTRACTION_LIBRARIES)
+_LIBRARIES = ("stillweb", "numpy", "pillow", "PyStemmer", "rdflib")
 _MODEL_LIBRARIES = ("torch", "transformers", "open_clip_torch", "sentence-transformers", "tokenizers")
 
 
@@ -135,7 +135,8 @@ def assemble(
         sources=materials.sources,
         skipped=[asdict(each) for each in materials.skipped],
         encoders={modality: asdict(encoder.spec) for modality, encoder in encoders.items()},
-        libraries=installed_versions(_LIBRARIES + (_MODEL_LIBRARIES if encoders else ())),
+        libraries=installed_versions(_LIBRARIES + (_MODEL_LIBRARIES if encoders else ()))
+        | extraction_versions(),
         probes=_probes(folder, _exact(encoders, settings), materials, settings.results_version),
         files={name: {"bytes": path.stat().st_size, "sha256": file_sha256(path)} for name, path in files},
     )

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 
+import lxml.etree
 import pytest
 
 from helpers import encoded, environment, pennant, write, write_harbour, write_rows
@@ -64,6 +65,15 @@ def test_unreadable_files_are_skipped_counted_and_named(tmp_path):
     assert build(tmp_path / "site", tmp_path / "site/out") == report, (
         "a snapshot inside a source is not input"
     )
+
+
+def test_html_may_nest_to_the_stated_limit_whichever_parser_is_recorded(tmp_path):
+    for depth in (2048, 2049):
+        write(tmp_path / f"site/{depth}.html", "<html><body>" + "<div>" * (depth - 2) + "text")
+    report = build(tmp_path / "site", tmp_path / "out")
+    assert (report.pages, [each.file for each in report.skipped]) == (1, ["site/2049.html"])
+    libraries = json.loads((tmp_path / "out/manifest.json").read_text())["libraries"]
+    assert tuple(map(int, libraries["libxml2"].split("."))) == lxml.etree.LIBXML_VERSION
 
 
 def test_a_recipe_is_recorded_without_machine_paths(tmp_path):
