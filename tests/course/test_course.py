@@ -12,6 +12,7 @@ from helpers import STILLWEB, TESTS, offline, write
 from stillweb.cli.main import main
 from stillweb.course import grading
 from stillweb.course.assignments import ASSIGNMENTS
+from stillweb.course.grading import draw_parts
 from stillweb.course.process import Limits
 from stillweb.evaluation.experiments.plan import read_plan
 
@@ -22,7 +23,7 @@ SOLUTION = (COURSE / "1-bm25/solution.py").read_text()
 
 @pytest.fixture(scope="module")
 def parts_of(tmp_path_factory):
-    return cache(lambda name: grading.draw_parts(name, SEED, tmp_path_factory.mktemp("course")))
+    return cache(lambda name: draw_parts(name, SEED, tmp_path_factory.mktemp("course")))
 
 
 @pytest.mark.parametrize("name", ASSIGNMENTS)
@@ -45,7 +46,7 @@ def broken_ranking(body):
 
 TROUBLE = {
     "loops": ("while True: pass", "more than 3 s"),
-    "prints": ("while True: print('x' * 99)", "printed more than 1 MB"),
+    "prints": ("while True: print('x' * 9999)", "printed more than 1 MB"),
     "crashes": ("os.abort()", "crashed, with exit status"),
     "exits": ("sys.exit(3)", "SystemExit: 3 (submission.py, line"),
     "hoards": ("return [b'x' * 2**20 + bytes([n % 9]) for n in range(9999)]", "more than 200 MB"),

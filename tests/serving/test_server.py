@@ -150,9 +150,9 @@ def test_under_load_replies_equal_a_serial_runs_and_the_server_stops_cleanly(har
             )
         finally:
             process.terminate()
-    assert (process.returncode, outcome["errors"], outcome["differing"]) == (0, 0, 0) and outcome[
-        "requests"
-    ] >= 120
+    assert (outcome["errors"], outcome["differing"]) == (0, 0) and outcome["requests"] >= 120
+    if sys.platform != "win32":  # Windows can only kill a process.
+        assert process.returncode == 0
 
 
 def test_a_person_searches_browses_drops_a_picture_and_drags_a_box(server):

@@ -75,7 +75,8 @@ def test_workers_share_connections_and_pictures_and_reply_as_one_does(harbour_fo
         ):
             replies = [each.post(path, json=body) for each in (*clients, one)]
             assert {(each.status_code, each.content) for each in replies} == {(status, replies[-1].content)}
-        assert [count for each in children if (count := connections_of(each, url))] == [2, 2]
+        if sys.platform != "win32":  # There a connection is not listed under the process that was handed it.
+            assert [count for each in children if (count := connections_of(each, url))] == [2, 2]
         assert httpx.get(f"{url}/api/info", trust_env=False).status_code == 401
 
 
@@ -114,7 +115,7 @@ def test_a_killed_server_leaves_no_worker(harbour_folder, tmp_path):
 def test_a_killed_worker_stops_the_server(harbour_folder, tmp_path):
     with served(harbour_folder, tmp_path) as (server, url, children), httpx.Client(trust_env=False) as client:
         client.get(f"{url}/health").raise_for_status()
-        next(each for each in children if connections_of(each, url)).kill()
+        next(each for each in children if "--multiprocessing-fork" in each.cmdline()).kill()
         status, errors = outcome(server)
         assert status == 2 and errors.startswith("stillweb: A worker ended with the status")
 
