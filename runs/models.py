@@ -20,7 +20,7 @@ from ..agents.registry import prompt_version, settings_by_part
 from ..agents.versions import NEWEST, Versions
 from ..common.canonical import to_json
 from ..common.errors import StillwebError
-from ..simulator.builder.assembly import installed_versions
+from ..common.libraries import installed_versions
 from ..simulator.storage.probes import probe_picture
 from ..tasks.task import Task
 from .agents import agent_table, choose_agent, find_agent

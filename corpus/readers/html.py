@@ -7,12 +7,12 @@ import zlib
 from copy import deepcopy
 from dataclasses import asdict
 from functools import cache
-from importlib.metadata import version
 from itertools import accumulate
 from typing import Any
 
 from ...common.canonical import digest, sha256, to_json
 from ...common.errors import StillwebError
+from ...common.libraries import installed_versions
 from ..cache import Work
 from ..records import Document, ImageReference, Link
 from ..urls import normalise_url
@@ -86,7 +86,7 @@ def extraction_versions() -> dict[str, str]:
     import lxml.etree
 
     parser = ".".join(map(str, lxml.etree.LIBXML_VERSION))
-    return {library: version(library) for library in _EXTRACTION_LIBRARIES} | {"libxml2": parser}
+    return installed_versions(_EXTRACTION_LIBRARIES) | {"libxml2": parser}
 
 
 def _extract(original: bytes, url: str) -> dict[str, Any]:

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
 from ...common.errors import StillwebError
 from ...common.files import file_sha256
+from ...common.libraries import installed_versions
 from ...common.progress import progress
 from ...common.workers import Cluster
 from ...corpus.cache import WorkCache
@@ -79,16 +79,6 @@ def gathering(scratch: Path, on_cluster: bool = False) -> Iterator[Materials]:
             Extraction(work, Cluster() if on_cluster else None),
             on_cluster,
         )
-
-
-def installed_versions(libraries: tuple[str, ...]) -> dict[str, str]:
-    versions = {}
-    for library in libraries:
-        try:
-            versions[library] = version(library)
-        except PackageNotFoundError:
-            continue
-    return versions
 
 
 def assemble(
